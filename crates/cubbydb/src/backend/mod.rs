@@ -1,0 +1,137 @@
+//! The seam between CubbyDB and a database. A backend runs statements; it does not know what they mean.
+
+mod rows;
+pub(crate) mod sqlite;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+pub(crate) use rows::{Row, Rows};
+
+use crate::error::{Error, ErrorKind};
+
+#[derive(Debug, Clone)]
+pub(crate) enum Param {
+    Integer(i64),
+    /// Never holds U+0000: ids cannot, and JSON escapes it.
+    Text(String),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Statement {
+    pub(crate) sql: String,
+    pub(crate) params: Vec<Param>,
+    /// In a write: unless this changes and returns a row, the whole write is undone.
+    pub(crate) required: bool,
+}
+
+impl From<String> for Statement {
+    fn from(sql: String) -> Self {
+        Self { sql, params: Vec::new(), required: false }
+    }
+}
+
+/// Statements that read one snapshot, their rows joined in order, until there are enough.
+#[derive(Debug)]
+pub(crate) struct Read {
+    pub(crate) statements: Vec<Statement>,
+    pub(crate) max_rows: usize,
+    pub(crate) max_bytes: usize,
+    pub(crate) effort: Effort,
+}
+
+/// How much work a read is expected to be.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Effort {
+    /// About as much as its rows, which are few.
+    Small,
+    /// It depends on how many documents match.
+    Unknown,
+    /// It follows the size of a collection.
+    Large,
+}
+
+impl Read {
+    pub(crate) fn new(statements: Vec<Statement>, effort: Effort) -> Self {
+        Self { statements, max_rows: usize::MAX, max_bytes: usize::MAX, effort }
+    }
+
+    /// Whether to stop. The row that passes `max_bytes` is kept and is never the only one, so the
+    /// caller can tell a full result from a cut one.
+    fn is_satisfied_by(&self, rows: &Rows) -> bool {
+        rows.len() >= self.max_rows || (rows.len() > 1 && rows.bytes() > self.max_bytes)
+    }
+}
+
+/// Why statements failed, in the cases that the layers above act on.
+#[derive(Debug, Clone)]
+pub(crate) enum Fault {
+    /// A unique index, named here, refused a row.
+    Duplicate(String),
+    MissingTable,
+    MissingIndex,
+    Other(Error),
+}
+
+impl Fault {
+    /// Whether the write may have been applied in spite of this.
+    fn is_in_doubt(&self) -> bool {
+        matches!(self, Self::Other(error) if error.kind() == ErrorKind::OutcomeUnknown)
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Duplicate(_) => {
+                Error::new(ErrorKind::UniqueViolation, "unique constraint failed")
+            }
+            Fault::MissingTable => Error::corrupt("a table is missing"),
+            Fault::MissingIndex => Error::corrupt("an index is missing"),
+            Fault::Other(error) => error,
+        }
+    }
+}
+
+/// The rows of each statement of a write, or `None` if a required one changed nothing.
+pub(crate) type Written = Option<Vec<Rows>>;
+
+/// Runs statements, on a database or inside a transaction. Dropping a future leaves nothing half done.
+#[async_trait]
+pub(crate) trait Executor: Send + Sync {
+    async fn read(&self, read: Read) -> Result<Rows, Fault>;
+
+    /// Applies the statements in order, all or nothing.
+    async fn write(&self, statements: Vec<Statement>) -> Result<Written, Fault>;
+}
+
+/// An open transaction. Dropping it rolls it back. A failed write undoes only itself.
+#[async_trait]
+pub(crate) trait Session: Executor {
+    async fn commit(&self) -> Result<(), Fault>;
+}
+
+#[async_trait]
+pub(crate) trait Backend: Executor {
+    async fn begin(&self) -> Result<Arc<dyn Session>, Fault>;
+
+    /// Waits for the writes in flight. Later calls fail.
+    async fn close(&self) -> Result<(), Fault>;
+}
+
+fn closed() -> Fault {
+    Error::new(ErrorKind::Failure, "the store is closed").into()
+}
+
+/// The error for a failure that has no class. The database's words may name tables, so they go
+/// to the log and not to the caller.
+fn failure(summary: &str, detail: &dyn std::fmt::Display) -> Error {
+    tracing::error!(detail = ?detail.to_string(), "the database failed: {summary}");
+    Error::new(ErrorKind::Failure, format!("the database failed: {summary}"))
+}

@@ -1,0 +1,124 @@
+//! Runs statements on one connection.
+
+use std::time::{Duration, Instant};
+
+use rusqlite::config::DbConfig;
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, ErrorCode};
+
+use crate::backend::{Fault, Param, Read, Rows, Statement};
+use crate::error::Error;
+
+const PREPARED_STATEMENTS: usize = 512;
+
+pub(super) fn configure(connection: Connection) -> rusqlite::Result<Connection> {
+    connection.set_prepared_statement_cache_capacity(PREPARED_STATEMENTS);
+    // With this, a plan never depends on bound values, so binding them never compiles it again.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    // 16 MiB of cached pages, and a log that shrinks back to 64 MiB after a large transaction.
+    connection.execute_batch("PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 67108864")?;
+    Ok(connection)
+}
+
+/// Runs a statement that has no parameters and no rows.
+pub(super) fn command(connection: &Connection, sql: &str) -> rusqlite::Result<()> {
+    connection.prepare_cached(sql)?.raw_execute().map(drop)
+}
+
+/// Ends any open transaction. Some errors have ended it already.
+pub(super) fn roll_back(connection: &Connection) {
+    if !connection.is_autocommit()
+        && let Err(cause) = command(connection, "ROLLBACK")
+    {
+        tracing::error!(%cause, "a rollback failed");
+    }
+}
+
+/// Polls more often than SQLite's own handler, which backs off to 100 ms and so starves beside a
+/// process that writes without pause.
+pub(super) fn retry_while_busy<T>(
+    timeout: Duration,
+    mut attempt: impl FnMut() -> rusqlite::Result<T>,
+) -> rusqlite::Result<T> {
+    let start = Instant::now();
+    loop {
+        match attempt() {
+            Err(cause)
+                if cause.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
+                    && start.elapsed() < timeout =>
+            {
+                std::thread::sleep(Duration::from_micros(500));
+            }
+            done => return done,
+        }
+    }
+}
+
+/// Why a statement stopped, before it is turned into a [`Fault`] and logged.
+pub(super) enum Stopped {
+    Sqlite(rusqlite::Error),
+    BadValue,
+}
+
+impl From<rusqlite::Error> for Stopped {
+    fn from(cause: rusqlite::Error) -> Self {
+        Self::Sqlite(cause)
+    }
+}
+
+impl From<Stopped> for Fault {
+    fn from(stopped: Stopped) -> Self {
+        match stopped {
+            Stopped::Sqlite(cause) => cause.into(),
+            Stopped::BadValue => {
+                Error::corrupt("a column holds neither an integer nor UTF-8 text").into()
+            }
+        }
+    }
+}
+
+/// Adds a statement's rows to `rows` until there are `enough`.
+pub(super) fn run(
+    connection: &Connection,
+    statement: &Statement,
+    rows: &mut Rows,
+    enough: impl Fn(&Rows) -> bool,
+) -> Result<(), Stopped> {
+    let mut prepared = connection.prepare_cached(&statement.sql)?;
+    for (number, param) in (1_usize..).zip(&statement.params) {
+        match param {
+            Param::Integer(integer) => prepared.raw_bind_parameter(number, integer)?,
+            Param::Text(text) => prepared.raw_bind_parameter(number, text)?,
+        }
+    }
+    let columns = prepared.column_count();
+    let mut found = prepared.raw_query();
+    while !enough(rows)
+        && let Some(row) = found.next()?
+    {
+        for column in 0..columns {
+            match row.get_ref(column)? {
+                ValueRef::Null => rows.push_null(),
+                ValueRef::Integer(integer) => rows.push_integer(integer),
+                ValueRef::Text(text) => {
+                    rows.push_text(str::from_utf8(text).map_err(|_| Stopped::BadValue)?)
+                }
+                ValueRef::Real(_) | ValueRef::Blob(_) => return Err(Stopped::BadValue),
+            }
+        }
+        rows.end_row();
+    }
+    Ok(())
+}
+
+/// Runs a read's statements. The caller sees to it that they share a snapshot.
+pub(super) fn read(connection: &Connection, read: &Read) -> Result<Rows, Stopped> {
+    let mut rows = Rows::default();
+    for statement in &read.statements {
+        if read.is_satisfied_by(&rows) {
+            break;
+        }
+        run(connection, statement, &mut rows, |rows| read.is_satisfied_by(rows))?;
+    }
+    Ok(rows)
+}

@@ -1,0 +1,70 @@
+//! Opens the database, and tells a new file from a damaged one.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, OpenFlags};
+
+use super::{Settings, connection};
+use crate::backend::Fault;
+use crate::error::{Error, ErrorKind};
+
+/// The writer's connection, and the path for readers to open.
+pub(super) fn open(settings: &Settings) -> Result<(Connection, Option<PathBuf>), Fault> {
+    let Some(path) = &settings.path else {
+        return Ok((connection::configure(Connection::open_in_memory()?)?, None));
+    };
+    let refuse = |cause: std::io::Error| Error::new(ErrorKind::InvalidConfig, cause.to_string());
+    // An absolute path is never taken for a URI, and outlives a change of working directory.
+    let path = std::path::absolute(path).map_err(refuse)?;
+    let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    if path.is_dir() {
+        return Err(refuse(std::io::ErrorKind::IsADirectory.into()).into());
+    } else if settings.create {
+        flags |= OpenFlags::SQLITE_OPEN_CREATE;
+        path.parent().map_or(Ok(()), fs::create_dir_all).map_err(refuse)?;
+    } else if !path.exists() {
+        return Err(Error::new(ErrorKind::InvalidConfig, "there is no such database").into());
+    }
+    let connection = Connection::open_with_flags(&path, flags)?;
+    connection.busy_timeout(settings.timeout)?;
+    check_length(&connection, &path)?;
+    let connection = connection::configure(connection)?;
+    if settings.create {
+        use_log(&connection, settings)?;
+    }
+    // `fullfsync` matters on macOS alone, where a plain sync stops at the drive's cache.
+    connection.execute_batch(if settings.sync {
+        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON"
+    } else {
+        "PRAGMA synchronous = NORMAL; PRAGMA checkpoint_fullfsync = ON"
+    })?;
+    Ok((connection, Some(path)))
+}
+
+/// SQLite notices missing pages, but reads a partial last page as zeros and a one-byte file as new.
+fn check_length(connection: &Connection, path: &Path) -> Result<(), Fault> {
+    // Only metadata is read: closing a second descriptor would drop SQLite's locks on the file.
+    let length = |path: &Path| fs::metadata(path).map_or(0, |file| file.len());
+    let page: u32 = connection.pragma_query_value(None, "page_size", |row| row.get(0))?;
+    // While there is a log, a partial page is a checkpoint that was cut short and will be redone.
+    let mut log = path.as_os_str().to_owned();
+    log.push("-wal");
+    if !length(path).is_multiple_of(page.into()) && length(log.as_ref()) == 0 {
+        let cause = "the file is cut short or is not a SQLite database";
+        return Err(Error::corrupt(cause).into());
+    }
+    Ok(())
+}
+
+fn use_log(connection: &Connection, settings: &Settings) -> Result<(), Fault> {
+    // Two processes that switch a new file at once get "busy" without the busy handler being asked.
+    let mode: String = connection::retry_while_busy(settings.timeout, || {
+        connection.pragma_update_and_check(None, "journal_mode", "WAL", |row| row.get(0))
+    })?;
+    if mode != "wal" {
+        let message = "its file system does not support SQLite's write-ahead log";
+        return Err(Error::new(ErrorKind::Unsupported, message).into());
+    }
+    Ok(())
+}

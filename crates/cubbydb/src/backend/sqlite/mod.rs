@@ -1,0 +1,86 @@
+//! SQLite: one writer thread that commits in groups, and readers with connections of their own.
+
+mod commits;
+mod connection;
+mod errors;
+mod file;
+mod readers;
+mod writer;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+pub(crate) use errors::DOCUMENT_TOO_LARGE;
+use readers::Readers;
+use writer::Writer;
+
+use super::{Backend, Executor, Fault, Read, Rows, Session, Statement, Written};
+use crate::error::{Error, ErrorKind};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Settings {
+    /// `None` keeps the database in memory.
+    pub(crate) path: Option<PathBuf>,
+    pub(crate) create: bool,
+    /// Whether a commit waits for the disk.
+    pub(crate) sync: bool,
+    /// How long to wait for another process to finish writing.
+    pub(crate) timeout: Duration,
+}
+
+pub(crate) struct Sqlite {
+    /// `None` in memory, where there is just the writer's connection.
+    readers: Option<Arc<Readers>>,
+    writer: Writer,
+}
+
+impl Sqlite {
+    pub(crate) async fn open(settings: Settings) -> Result<Self, Fault> {
+        blocking(move || {
+            let (connection, path) = file::open(&settings)?;
+            let writer = Writer::start(connection, settings.timeout)?;
+            Ok(Self { readers: path.map(|path| Readers::new(path, settings.timeout)), writer })
+        })
+        .await
+    }
+}
+
+#[async_trait]
+impl Executor for Sqlite {
+    async fn read(&self, read: Read) -> Result<Rows, Fault> {
+        match &self.readers {
+            Some(readers) => readers.read(read).await,
+            None => self.writer.read(read).await,
+        }
+    }
+
+    async fn write(&self, statements: Vec<Statement>) -> Result<Written, Fault> {
+        self.writer.write(statements).await
+    }
+}
+
+#[async_trait]
+impl Backend for Sqlite {
+    async fn begin(&self) -> Result<Arc<dyn Session>, Fault> {
+        Ok(Arc::new(self.writer.begin().await?))
+    }
+
+    async fn close(&self) -> Result<(), Fault> {
+        // The writer goes last: the last connection to close folds the log into the file.
+        if let Some(readers) = &self.readers {
+            readers.close().await;
+        }
+        self.writer.close().await
+    }
+}
+
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Fault> + Send + 'static,
+) -> Result<T, Fault> {
+    let runtime = tokio::runtime::Handle::try_current()
+        .map_err(|_| Error::new(ErrorKind::Unsupported, "CubbyDB needs a Tokio runtime"))?;
+    let done = runtime.spawn_blocking(work).await;
+    done.map_err(|cause| super::failure("its task ended early", &cause))?
+}

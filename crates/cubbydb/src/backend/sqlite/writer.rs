@@ -1,0 +1,63 @@
+//! The way to the writer thread: a queue of jobs, each with a channel for its reply.
+
+use std::sync::mpsc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use rusqlite::Connection;
+use tokio::sync::oneshot;
+
+use super::commits::{Commits, Job, Reply, Write};
+use crate::backend::{Executor, Fault, Read, Rows, Session, Statement, Written, closed, failure};
+
+/// The queue of the writer thread, or of the one transaction that it is serving.
+pub(super) struct Writer(mpsc::Sender<Job>);
+
+impl Writer {
+    pub(super) fn start(connection: Connection, timeout: Duration) -> Result<Self, Fault> {
+        let (queue, jobs) = mpsc::channel();
+        let commits = Commits::new(connection, timeout)?;
+        std::thread::Builder::new()
+            .name("cubbydb-writer".into())
+            .spawn(move || commits.serve(&jobs))
+            .map_err(|cause| failure("its thread cannot start", &cause))?;
+        Ok(Self(queue))
+    }
+
+    pub(super) async fn begin(&self) -> Result<Self, Fault> {
+        let (queue, jobs) = mpsc::channel();
+        self.ask(|reply| Job::Begin(jobs, reply)).await?;
+        Ok(Self(queue))
+    }
+
+    pub(super) async fn close(&self) -> Result<(), Fault> {
+        let (reply, answer) = oneshot::channel();
+        // Without an answer, it was closed already.
+        let _ = self.0.send(Job::Finish(reply));
+        answer.await.unwrap_or(Ok(()))
+    }
+
+    async fn ask<T>(&self, job: impl FnOnce(Reply<T>) -> Job) -> Result<T, Fault> {
+        let (reply, answer) = oneshot::channel();
+        self.0.send(job(reply)).map_err(|_| closed())?;
+        answer.await.map_err(|_| closed())?
+    }
+}
+
+#[async_trait]
+impl Executor for Writer {
+    async fn read(&self, read: Read) -> Result<Rows, Fault> {
+        self.ask(|reply| Job::Read(read, reply)).await
+    }
+
+    async fn write(&self, statements: Vec<Statement>) -> Result<Written, Fault> {
+        self.ask(|reply| Job::Write(Write { statements, reply })).await
+    }
+}
+
+#[async_trait]
+impl Session for Writer {
+    async fn commit(&self) -> Result<(), Fault> {
+        self.ask(Job::Finish).await
+    }
+}

@@ -1,0 +1,61 @@
+//! The `kv.*` methods.
+
+use serde::Deserialize;
+
+use super::replies::Room;
+use super::{Json, revisions};
+use crate::error::Result;
+use crate::json::{self, Members};
+use crate::plugin::Kv;
+use crate::query;
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Method {
+    Get,
+    GetVersioned,
+    Set,
+    Delete,
+    CompareAndSet,
+    CompareAndDelete,
+    List,
+}
+
+pub(super) async fn call(
+    kv: &Kv,
+    method: Method,
+    mut params: Members<'_>,
+    room: Room,
+) -> Result<String> {
+    match method {
+        Method::Get => room.fill(kv.get::<Json>(&params.only(|p| p.string("key"))?).await?),
+        Method::GetVersioned => {
+            room.fill(kv.get_versioned::<Json>(&params.only(|p| p.string("key"))?).await?)
+        }
+        Method::Delete => room.fill(kv.delete(&params.only(|p| p.string("key"))?).await?),
+        Method::Set => {
+            let (key, value) = params.only(|p| Ok((p.string("key")?, p.required("value")?)))?;
+            room.fill(kv.set(&key, value).await?)
+        }
+        Method::CompareAndSet => {
+            let (key, expected, value) = params
+                .only(|p| Ok((p.string("key")?, revisions::expected(p)?, p.required("value")?)))?;
+            room.fill(revisions::set_result(
+                kv.compare_and_set(&key, expected.as_ref(), value).await?,
+            ))
+        }
+        Method::CompareAndDelete => {
+            let (key, expected) =
+                params.only(|p| Ok((p.string("key")?, revisions::expected_present(p)?)))?;
+            room.fill(revisions::applied(kv.compare_and_delete(&key, &expected).await?))
+        }
+        Method::List => {
+            let [prefix, after] = ["prefix", "after"]
+                .map(|name| params.nullable(name).map(|v| json::string(v, name)));
+            let (prefix, after) = (prefix.transpose()?.unwrap_or_default(), after.transpose()?);
+            let limit = params.only(query::limit)?;
+            let entries = kv.list_within::<Json>(&prefix, after.as_deref(), limit, room.0).await?;
+            room.fill(entries).map_err(Kv::advise_paging)
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Ids, keys and revisions.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::limits;
+
+/// A document's id or a key-value key that every backend can store.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Key(String);
+
+impl Key {
+    pub(crate) fn new(text: &str) -> Result<Self> {
+        if text.is_empty() {
+            return Err(Error::invalid("an id or key must not be empty"));
+        }
+        Self::check_part(text)?;
+        Ok(Self(text.to_owned()))
+    }
+
+    /// A key for the calls that use revisions, which have a lower limit.
+    pub(crate) fn versioned(text: &str) -> Result<Self> {
+        let limit = limits::VERSIONED_KEY_UNITS;
+        let units = text.encode_utf16().take(limit + 1).count();
+        limits::check(units, limit, "UTF-16 code units in the key of a call that uses revisions")?;
+        Self::new(text)
+    }
+
+    /// Checks text that keys are compared with, such as a prefix, which may be empty.
+    pub(crate) fn check_part(text: &str) -> Result<()> {
+        limits::check(text.len(), limits::KEY_BYTES, "UTF-8 bytes in an id or key")?;
+        if text.contains('\0') {
+            return Err(Error::invalid("an id or key must not contain U+0000"));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// At least half of the bytes that this takes in a JSON list, whatever has to be escaped.
+    pub(crate) fn listed_bytes(&self) -> usize {
+        3 * self.0.len() + 3
+    }
+}
+
+/// An opaque mark of one write to one key. Every write gives the key a new one.
+///
+/// It can leave the program as text and come back through [`FromStr`] or serde.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Revision(String);
+
+impl Revision {
+    /// The revision as text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Revision {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        if text.is_empty() || text.contains('\0') {
+            return Err(Error::invalid("a revision must not be empty or contain U+0000"));
+        }
+        limits::check(text.chars().count(), limits::REVISION_CHARS, "characters in a revision")?;
+        Ok(Self(text))
+    }
+}
+
+impl FromStr for Revision {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        text.to_owned().try_into()
+    }
+}
+
+impl fmt::Display for Revision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

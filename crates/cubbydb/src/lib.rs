@@ -1,0 +1,83 @@
+//! Storage for applications that host plugins and agents.
+//!
+//! Each plugin gets the indexed JSON collections that its manifest declares, and a key-value store.
+//! It can reach nothing else.
+//!
+//! # Store and query documents
+//!
+//! ```
+//! use cubbydb::{Manifest, Query, Store, Update, field};
+//! use serde::{Deserialize, Serialize};
+//!
+//! #[derive(Serialize, Deserialize)]
+//! #[serde(rename_all = "camelCase")]
+//! struct Submission {
+//!     form_id: String,
+//!     status: String,
+//!     created_at: String,
+//! }
+//!
+//! # #[tokio::main] async fn main() -> cubbydb::Result<()> {
+//! let store = Store::open("memory:").await?; // or a file, such as "app.db"
+//! let manifest = Manifest::builder("forms") // or Manifest::read("plugins/forms")
+//!     .collection("submissions", |c| c.index(["formId", "createdAt"]))
+//!     .build()?;
+//! let forms = store.load(manifest).await?;
+//! let submissions = forms.collection::<Submission>("submissions")?;
+//!
+//! let submission = Submission {
+//!     form_id: "contact".into(),
+//!     status: "pending".into(),
+//!     created_at: "2026-01-29T10:23:45Z".into(),
+//! };
+//! submissions.put("sub_123", &submission).await?;
+//!
+//! let newest = Query::new().filter(field("formId").eq("contact")).desc("createdAt").limit(20);
+//! let page = submissions.query(newest).await?;
+//! assert_eq!(page.items[0].id, "sub_123");
+//!
+//! let approve = Update::new().set("status", "approved").inc("reviewCount", 1);
+//! let approved = submissions.update_if("sub_123", field("status").eq("pending"), approve).await?;
+//! assert!(approved.is_some_and(|submission| submission.status == "approved"));
+//!
+//! store.close().await?; // waits for writes in flight
+//! # Ok(()) }
+//! ```
+//!
+//! # Where to look
+//!
+//! | To | Use |
+//! |---|---|
+//! | open a database, and load, list or purge plugins | [`Store`] |
+//! | declare collections and indexes | [`Manifest`] |
+//! | read and write documents | [`Collection`] |
+//! | filter, order and page | [`field`], [`Query`], [`Collection::iterate`], [`Collection::explain`] |
+//! | change a document without a race | [`Collection::update_if`], [`Collection::compare_and_set`] |
+//! | keep settings and small state | [`Kv`] |
+//! | serve a plugin in another process or language | [`Bridge`] |
+//! | tell failures apart | [`ErrorKind`], [`limits`] |
+
+mod backend;
+mod bridge;
+mod clock;
+mod database;
+mod error;
+mod json;
+mod key;
+pub mod limits;
+mod manifest;
+mod plugin;
+mod query;
+mod sql;
+mod store;
+mod write;
+
+pub use bridge::Bridge;
+pub use error::{Error, ErrorKind, Location, Result};
+pub use key::Revision;
+pub use manifest::{Declaration, Index, Indexes, Manifest, ManifestBuilder};
+pub use plugin::{
+    Collection, Entry, Import, IndexChange, Item, Kv, LoadReport, Page, Plugin, Versioned,
+};
+pub use query::{Explanation, Field, Filter, Operand, Query, Update, field};
+pub use store::{Durability, Options, PluginInfo, Store};

@@ -1,0 +1,59 @@
+//! Every limit of size, count and depth. A call past one fails at once and changes nothing.
+
+use crate::error::{Error, ErrorKind, Result};
+
+const MIB: usize = 1024 * 1024;
+
+/// UTF-8 bytes in an id or a key.
+pub const KEY_BYTES: usize = 4096;
+/// UTF-16 code units in the key of a call that uses revisions.
+pub const VERSIONED_KEY_UNITS: usize = 1024;
+/// Characters in a revision.
+pub const REVISION_CHARS: usize = 128;
+/// Bytes of JSON in a document or a value.
+pub const DOCUMENT_BYTES: usize = 16 * MIB;
+/// Bytes of JSON in the value of a compare-and-set.
+pub const COMPARE_AND_SET_BYTES: usize = MIB;
+/// Levels of arrays and objects in a document.
+pub const DOCUMENT_DEPTH: usize = 100;
+/// Ids or items in one batch call.
+pub const BATCH_ITEMS: usize = 100_000;
+/// Values in one `in` filter.
+pub const IN_VALUES: usize = 10_000;
+/// Fields in one filter, and in one update.
+pub const CALL_FIELDS: usize = 256;
+/// Documents in a page. A higher `limit` is lowered to this.
+pub const PAGE_ITEMS: usize = 100;
+/// Bytes of ids and JSON after which a page ends early. A page always holds one document.
+pub const PAGE_BYTES: usize = 8 * MIB;
+/// Collections in a plugin.
+pub const COLLECTIONS: usize = 256;
+/// Indexes in a collection.
+pub const INDEXES: usize = 64;
+/// Distinct indexed fields in a collection.
+pub const INDEXED_FIELDS: usize = 64;
+/// Fields in one index.
+pub const INDEX_FIELDS: usize = 8;
+/// Characters in a slug, and in each part of a scoped plugin id.
+pub const SLUG_CHARS: usize = 64;
+/// Bytes in a manifest file.
+pub const MANIFEST_BYTES: usize = 8 * MIB;
+/// Bytes in one bridge message, either way.
+pub const MESSAGE_BYTES: usize = 32 * MIB;
+/// Bytes in the `id` of a JSON-RPC request.
+pub const REQUEST_ID_BYTES: usize = 1024;
+/// Calls in one JSON-RPC batch.
+pub const MESSAGE_CALLS: usize = 1000;
+
+/// Refuses `amount` when it is over `limit`. `what` reads like "bytes in an id".
+pub(crate) fn check(amount: usize, limit: usize, what: &str) -> Result<()> {
+    if amount > limit { Err(exceeded(limit, what)) } else { Ok(()) }
+}
+
+pub(crate) fn exceeded(limit: usize, what: &str) -> Error {
+    let in_mib = match (limit / MIB, limit % MIB) {
+        (mib @ 1.., 0) => format!(" ({mib} MiB)"),
+        _ => String::new(),
+    };
+    Error::new(ErrorKind::LimitExceeded, format!("over the limit of {limit} {what}{in_mib}"))
+}

@@ -1,0 +1,56 @@
+//! The version bump that a change of storage needs.
+
+use super::{Declaration, Manifest};
+use crate::error::{Error, ErrorKind, Result};
+
+/// One difference between two manifests.
+struct Change {
+    description: String,
+    /// Whether it can break a query or a uniqueness assumption.
+    breaking: bool,
+}
+
+pub(crate) fn check_bump(old: &Manifest, new: &Manifest) -> Result<()> {
+    let changes = changes(old, new);
+    let Some(change) = changes.iter().find(|change| change.breaking).or(changes.first()) else {
+        return Ok(());
+    };
+    let found = match (&old.version, &new.version) {
+        (Some(from), Some(to)) if to.major > from.major => return Ok(()),
+        (Some(from), Some(to)) if !change.breaking && to.cmp_precedence(from).is_gt() => {
+            return Ok(());
+        }
+        (Some(from), Some(to)) => format!("the version goes from {from} to {to}"),
+        _ => "both manifests need a version to show one".to_owned(),
+    };
+    let bump = if change.breaking { "a major version bump" } else { "a version bump" };
+    let message = format!("{}, which needs {bump}, but {found}", change.description);
+    Err(Error::new(ErrorKind::InvalidManifest, message))
+}
+
+fn changes(old: &Manifest, new: &Manifest) -> Vec<Change> {
+    let mut changes = Vec::new();
+    let mut note = |breaking, description| changes.push(Change { description, breaking });
+    for before in &old.collections {
+        match new.collection(&before.name) {
+            Some(after) => index_changes(before, after, &mut note),
+            None => note(true, format!("the collection \"{}\" is removed", before.name)),
+        }
+    }
+    for added in new.collections.iter().filter(|after| old.collection(&after.name).is_none()) {
+        note(false, format!("the collection \"{}\" is added", added.name));
+    }
+    changes
+}
+
+fn index_changes(before: &Declaration, after: &Declaration, note: &mut impl FnMut(bool, String)) {
+    let name = &before.name;
+    for field in before.fields().filter(|field| !after.fields().any(|kept| kept == *field)) {
+        note(true, format!("\"{name}\" can no longer be queried by \"{field}\""));
+    }
+    for (from, to, verb) in [(before, after, "loses"), (after, before, "gains")] {
+        for index in from.indexes.iter().filter(|index| !to.indexes.contains(index)) {
+            note(index.unique, format!("\"{name}\" {verb} the {index}"));
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! What one collection declares: its indexes.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::names::FieldName;
+use crate::error::{Error, ErrorKind, Quoted, Result};
+use crate::{json, limits};
+
+/// An index over one or more top-level fields.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Index {
+    pub(crate) fields: Vec<FieldName>,
+    pub(crate) unique: bool,
+}
+
+impl Index {
+    pub(super) fn new(fields: Vec<FieldName>, unique: bool) -> Result<Self> {
+        if fields.is_empty() {
+            return Err(Error::invalid("an index needs at least one field"));
+        }
+        limits::check(fields.len(), limits::INDEX_FIELDS, "fields in an index")?;
+        if fields.iter().collect::<BTreeSet<_>>().len() < fields.len() {
+            return Err(Error::invalid("an index must not name a field twice"));
+        }
+        Ok(Self { fields, unique })
+    }
+
+    /// The fields, in the order that the index sorts by.
+    pub fn fields(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.fields.iter().map(FieldName::as_str)
+    }
+
+    /// Whether two documents may not hold the same values in these fields.
+    pub fn is_unique(&self) -> bool {
+        self.unique
+    }
+
+    /// The fields joined by commas.
+    pub(crate) fn field_list(&self) -> String {
+        self.fields().collect::<Vec<_>>().join(", ")
+    }
+
+    /// The index as it is written in a manifest's list.
+    fn entry(&self) -> String {
+        match self.fields.as_slice() {
+            [field] => json::quote(field.as_str()),
+            _ => format!("[{}]", self.fields().map(json::quote).collect::<Vec<_>>().join(", ")),
+        }
+    }
+}
+
+impl fmt::Display for Index {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let unique = if self.unique { "unique " } else { "" };
+        write!(f, "{unique}index {}", self.entry())
+    }
+}
+
+/// A declared collection.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Declaration {
+    pub(crate) name: String,
+    pub(crate) indexes: Vec<Index>,
+}
+
+impl Declaration {
+    pub(crate) fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), indexes: Vec::new() }
+    }
+
+    /// The collection's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its indexes, unique or not. No two have the same fields.
+    pub fn indexes(&self) -> &[Index] {
+        &self.indexes
+    }
+
+    /// Adds an index. One that is there already is merged with it, and a warning says so.
+    pub(crate) fn add(&mut self, index: Index) -> Result<Option<String>> {
+        if let Some(known) = self.indexes.iter_mut().find(|known| known.fields == index.fields) {
+            let problem = if known.unique == index.unique {
+                "is listed twice"
+            } else {
+                "is in both \"indexes\" and \"uniqueIndexes\", so it is unique"
+            };
+            known.unique |= index.unique;
+            return Ok(Some(format!("{}: the index {} {problem}", self.name, index.entry())));
+        }
+        self.indexes.push(index);
+        limits::check(self.indexes.len(), limits::INDEXES, "indexes in a collection")?;
+        let fields = self.fields().collect::<BTreeSet<_>>().len();
+        limits::check(fields, limits::INDEXED_FIELDS, "indexed fields in a collection")?;
+        Ok(None)
+    }
+
+    pub(super) fn fields(&self) -> impl Iterator<Item = &FieldName> {
+        self.indexes.iter().flat_map(|index| &index.fields)
+    }
+
+    /// The field `name`, if queries may use it.
+    pub(crate) fn indexed_field(&self, name: &str) -> Result<FieldName> {
+        if let Some(field) = self.fields().find(|field| field.as_str() == name) {
+            return Ok(field.clone());
+        }
+        let suggestion = match FieldName::new(name) {
+            Ok(field) => {
+                let plain = self.indexes.iter().filter(|index| !index.unique).map(Index::entry);
+                let list: Vec<_> = plain.chain([json::quote(field.as_str())]).collect();
+                let (name, list) = (&self.name, list.join(", "));
+                format!("declare it in the manifest: \"{name}\": {{ \"indexes\": [{list}] }}")
+            }
+            Err(error) => format!("only top-level fields can be indexed, and {error}"),
+        };
+        let message = format!("the field {} is not indexed in \"{}\"", Quoted(name), self.name);
+        let error = Error::new(ErrorKind::FieldNotIndexed, message);
+        Err(error.with_field(name).with_suggestion(suggestion))
+    }
+}

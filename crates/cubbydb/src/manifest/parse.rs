@@ -1,0 +1,170 @@
+//! Turns a manifest's text into a [`Manifest`], with errors that point into the text.
+
+use std::path::Path;
+
+use jsonc_parser::ast::{Object, ObjectProp, Value};
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ParseOptions};
+use semver::Version;
+
+use super::names::{FieldName, Naming};
+use super::{Declaration, Index, Manifest, parse_version};
+use crate::error::{Error, ErrorKind, Location, Quoted, Result};
+use crate::limits;
+
+/// JSON with comments and trailing commas, and none of the parser's other liberties.
+const JSONC: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+pub(super) fn check_size(bytes: usize) -> Result<()> {
+    limits::check(bytes, limits::MANIFEST_BYTES, "bytes in a manifest")
+        .map_err(|error| error.with_kind(ErrorKind::InvalidManifest))
+}
+
+pub(super) fn manifest(text: &str, path: Option<&Path>) -> Result<Manifest> {
+    check_size(text.len())?;
+    let source = Source::new(text, path);
+    let root = source.root()?;
+    let (name, naming) = match (source.member(&root, "slug")?, source.member(&root, "id")?) {
+        (Some(slug), _) => (slug, Naming::Slug),
+        (None, Some(id)) => (id, Naming::Id),
+        (None, None) => {
+            return Err(source.refuse(&root, "a manifest needs a \"slug\" or an \"id\""));
+        }
+    };
+    let id = source.string(name, "the plugin's name")?;
+    let mut manifest = source.at(name, Manifest::new(id, naming))?;
+    manifest.version = source.version(&root)?;
+    if let Some(storage) = source.member(&root, "storage")? {
+        for entry in &source.object(storage, "\"storage\"")?.properties {
+            let collection = source.collection(entry, &mut manifest.warnings)?;
+            source.at(entry, manifest.add_collection(collection, naming))?;
+        }
+    }
+    manifest.secret_settings.extend(secret_settings(&root));
+    Ok(manifest)
+}
+
+pub(super) fn package_version(text: &str, path: &Path) -> Result<Option<Version>> {
+    let source = Source::new(text, Some(path));
+    source.version(&source.root()?)
+}
+
+fn secret_settings<'a>(root: &'a Object<'_>) -> impl Iterator<Item = String> + 'a {
+    let schema = root.get_object("admin").and_then(|admin| admin.get_object("settingsSchema"));
+    let is_secret = |setting: &&ObjectProp<'_>| {
+        let kind = setting.value.as_object().and_then(|setting| setting.get_string("type"));
+        kind.is_some_and(|kind| kind.value == "secret")
+    };
+    let settings = schema.into_iter().flat_map(|schema| &schema.properties);
+    settings.filter(is_secret).map(|setting| setting.name.as_str().to_owned())
+}
+
+struct Source<'a> {
+    text: &'a str,
+    path: Option<&'a Path>,
+}
+
+impl<'a> Source<'a> {
+    fn new(text: &'a str, path: Option<&'a Path>) -> Self {
+        Self { text: text.trim_start_matches('\u{feff}'), path }
+    }
+
+    fn root(&self) -> Result<Object<'a>> {
+        let parsed = jsonc_parser::parse_to_ast(self.text, &CollectOptions::default(), &JSONC)
+            .map_err(|cause| {
+                let error = Error::invalid(format!("invalid JSON: {}", cause.kind()));
+                self.locate(cause.range().start, error)
+            })?;
+        match parsed.value {
+            Some(Value::Object(root)) => Ok(root),
+            other => {
+                let start = other.map_or(0, |value| value.start());
+                Err(self.locate(start, Error::invalid("the file must hold a JSON object")))
+            }
+        }
+    }
+
+    fn version(&self, root: &Object<'a>) -> Result<Option<Version>> {
+        let version = self.member(root, "version")?;
+        version.map(|v| self.at(v, parse_version(self.string(v, "\"version\"")?))).transpose()
+    }
+
+    fn collection(
+        &self,
+        entry: &ObjectProp<'a>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Declaration> {
+        let mut collection = Declaration::new(entry.name.as_str());
+        let body = self.object(&entry.value, "a collection")?;
+        let lists = [("indexes", false), ("uniqueIndexes", true)];
+        let is_known = |p: &&ObjectProp<'_>| lists.iter().any(|(key, _)| p.name.as_str() == *key);
+        if let Some(unknown) = body.properties.iter().find(|property| !is_known(property)) {
+            let message = format!("unknown key {} in a collection", Quoted(unknown.name.as_str()));
+            let error = self.refuse(unknown, &message);
+            return Err(error.with_suggestion("use \"indexes\" or \"uniqueIndexes\""));
+        }
+        for (key, unique) in lists {
+            let Some(list) = self.member(body, key)? else { continue };
+            let Some(list) = list.as_array() else {
+                return Err(self.refuse(list, &format!("\"{key}\" must be an array")));
+            };
+            for entry in &list.elements {
+                warnings.extend(self.at(entry, collection.add(self.index(entry, unique)?))?);
+            }
+        }
+        Ok(collection)
+    }
+
+    fn index(&self, entry: &Value<'a>, unique: bool) -> Result<Index> {
+        let names = entry.as_array().map_or(std::slice::from_ref(entry), |list| &list.elements);
+        let field = |name| self.at(name, FieldName::new(self.string(name, "an index's field")?));
+        self.at(entry, Index::new(names.iter().map(field).collect::<Result<_>>()?, unique))
+    }
+
+    /// The value of `key`, which must not be repeated.
+    fn member<'o>(&self, object: &'o Object<'a>, key: &str) -> Result<Option<&'o Value<'a>>> {
+        let mut found = object.properties.iter().filter(|property| property.name.as_str() == key);
+        match (found.next(), found.next()) {
+            (_, Some(again)) => Err(self.refuse(again, &format!("the key \"{key}\" is repeated"))),
+            (first, None) => Ok(first.map(|property| &property.value)),
+        }
+    }
+
+    fn object<'v>(&self, value: &'v Value<'a>, what: &str) -> Result<&'v Object<'a>> {
+        value.as_object().ok_or_else(|| self.refuse(value, &format!("{what} must be an object")))
+    }
+
+    fn string<'v>(&self, value: &'v Value<'a>, what: &str) -> Result<&'v str> {
+        let text = value.as_string_lit().map(|literal| &*literal.value);
+        text.ok_or_else(|| self.refuse(value, &format!("{what} must be a string")))
+    }
+
+    fn at<T>(&self, node: &impl Ranged, result: Result<T>) -> Result<T> {
+        result.map_err(|error| self.locate(node.start(), error))
+    }
+
+    fn refuse(&self, node: &impl Ranged, message: &str) -> Error {
+        self.locate(node.start(), Error::invalid(message))
+    }
+
+    fn locate(&self, offset: usize, error: Error) -> Error {
+        let before = &self.text[..self.text.floor_char_boundary(offset)];
+        let location = Location {
+            path: self.path.map(Path::to_owned),
+            line: before.matches('\n').count() + 1,
+            column: before.chars().rev().take_while(|&c| c != '\n').count() + 1,
+        };
+        error.with_kind(ErrorKind::InvalidManifest).with_location(location)
+    }
+}

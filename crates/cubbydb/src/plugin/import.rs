@@ -1,0 +1,119 @@
+//! Stores more documents than fit in memory, all or nothing.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::records::Records;
+use crate::backend::Session;
+use crate::error::{Error, ErrorKind, Result};
+use crate::json::Document;
+use crate::key::Key;
+use crate::write::Step;
+
+/// Bytes of ids and documents to gather before they are sent to the database.
+const CHUNK_BYTES: usize = 256 * 1024;
+
+/// Documents on their way into a collection. None is stored until [`commit`](Self::commit), and
+/// dropping the import stores none.
+///
+/// On SQLite, other writes to the store wait until the import ends.
+#[must_use = "nothing is stored until `commit`"]
+pub struct Import<T> {
+    session: Arc<dyn Session>,
+    records: Records,
+    items: Vec<(Key, Document)>,
+    tags: Vec<u64>,
+    bytes: usize,
+    count: u64,
+    /// False after a `put` that failed or was dropped, since a record may then be missing.
+    whole: bool,
+    documents: PhantomData<fn(T)>,
+}
+
+impl<T: Serialize> Import<T> {
+    pub(super) async fn start(records: &Records) -> Result<Self> {
+        let session = records.place.database.backend.begin().await?;
+        let records =
+            Records { place: Arc::clone(&records.place), executor: Arc::clone(&session) as _ };
+        let (items, tags) = (Vec::new(), Vec::new());
+        Ok(Self {
+            session,
+            records,
+            items,
+            tags,
+            bytes: 0,
+            count: 0,
+            whole: true,
+            documents: PhantomData,
+        })
+    }
+
+    /// Adds a document, as [`Collection::put`](super::Collection::put) would.
+    ///
+    /// Documents are sent in chunks, so an error may be about an earlier one. [`Error::item`] gives
+    /// the `tag` of the one at fault: pass a line number, for example. An error ends the import.
+    pub async fn put(&mut self, tag: u64, id: &str, data: &T) -> Result<()> {
+        self.check_whole()?;
+        self.whole = false;
+        let item = Key::new(id).and_then(|key| Ok((key, Document::new(data)?)));
+        let (key, document) = item.map_err(|error| error.with_item(tag))?;
+        self.bytes += key.listed_bytes() + document.as_str().len();
+        self.items.push((key, document));
+        self.tags.push(tag);
+        self.count += 1;
+        if self.bytes >= CHUNK_BYTES {
+            self.flush().await?;
+        }
+        self.whole = true;
+        Ok(())
+    }
+
+    /// Stores everything, and gives the number of documents that were put.
+    pub async fn commit(mut self) -> Result<u64> {
+        self.check_whole()?;
+        self.flush().await?;
+        self.session.commit().await?;
+        Ok(self.count)
+    }
+
+    fn check_whole(&self) -> Result<()> {
+        if self.whole {
+            Ok(())
+        } else {
+            Err(Error::invalid("the import has failed, and stores nothing"))
+        }
+    }
+
+    async fn flush(&mut self) -> Result<()> {
+        let (step, tags) =
+            (Step::Put(std::mem::take(&mut self.items)), std::mem::take(&mut self.tags));
+        self.bytes = 0;
+        match (self.records.apply(&step).await, step) {
+            (Err(error), Step::Put(items))
+                if matches!(
+                    error.kind(),
+                    ErrorKind::UniqueViolation | ErrorKind::LimitExceeded
+                ) =>
+            {
+                // The database does not say which record it refused, so they go again one by one.
+                for (item, tag) in items.into_iter().zip(tags) {
+                    self.records
+                        .apply(&Step::Put(vec![item]))
+                        .await
+                        .map_err(|error| error.with_item(tag))?;
+                }
+                Ok(())
+            }
+            (result, _) => result.map(drop),
+        }
+    }
+}
+
+impl<T> fmt::Debug for Import<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Import").field("count", &self.count).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,114 @@
+//! What a plugin can reach: its declared collections and its key-value store.
+
+mod collection;
+mod import;
+mod kv;
+mod records;
+mod results;
+mod search;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+pub use collection::Collection;
+pub use import::Import;
+pub use kv::Kv;
+use records::{Place, Records};
+pub use results::{Entry, IndexChange, Item, LoadReport, Page, Versioned};
+
+use crate::backend::Executor;
+use crate::database::Database;
+use crate::error::{Error, ErrorKind, Quoted, Result};
+use crate::manifest::{Declaration, Manifest};
+use crate::sql::catalog::{KV, PluginRecord};
+
+/// One plugin's storage. Nothing that can be reached from it belongs to another plugin or to the host.
+///
+/// It checks calls against the manifest that it was loaded with. Clones are cheap.
+#[derive(Clone)]
+pub struct Plugin {
+    loaded: Arc<Loaded>,
+    executor: Arc<dyn Executor>,
+}
+
+struct Loaded {
+    manifest: Manifest,
+    report: LoadReport,
+    collections: HashMap<String, Arc<Place>>,
+    kv: Arc<Place>,
+}
+
+impl Plugin {
+    pub(crate) fn new(
+        database: &Arc<Database>,
+        manifest: Manifest,
+        mut record: PluginRecord,
+        report: LoadReport,
+    ) -> Result<Self> {
+        let mut place = |declaration: Declaration| -> Result<_> {
+            let table = record.tables.remove(&declaration.name);
+            let table =
+                table.ok_or_else(|| Error::corrupt("a collection is missing from the catalog"))?;
+            Ok(Arc::new(Place::new(Arc::clone(database), &manifest.id, declaration, table)))
+        };
+        let kv = place(Declaration::new(KV))?;
+        let collections =
+            manifest.collections.iter().map(|c| Ok((c.name.clone(), place(c.clone())?)));
+        let collections = collections.collect::<Result<_>>()?;
+        let executor = Arc::clone(&database.backend);
+        Ok(Self { loaded: Arc::new(Loaded { manifest, report, collections, kv }), executor })
+    }
+
+    /// The plugin's id, which is its namespace.
+    pub fn id(&self) -> &str {
+        self.loaded.manifest.id()
+    }
+
+    /// The manifest that calls are checked against.
+    pub fn manifest(&self) -> &Manifest {
+        &self.loaded.manifest
+    }
+
+    /// What the load that gave this handle built, dropped and warned of.
+    pub fn report(&self) -> &LoadReport {
+        &self.loaded.report
+    }
+
+    /// A declared collection, with documents of type `T`.
+    ///
+    /// `serde_json::Value` takes any document, and `Box<serde_json::value::RawValue>` keeps its text.
+    pub fn collection<T>(&self, name: &str) -> Result<Collection<T>> {
+        let Some(place) = self.loaded.collections.get(name) else {
+            let message = format!(
+                "the plugin \"{}\" has not declared the collection {}",
+                self.id(),
+                Quoted(name)
+            );
+            let error = Error::new(ErrorKind::AccessDenied, message);
+            return Err(error.with_suggestion("add it to \"storage\" in the manifest"));
+        };
+        Ok(Collection::new(self.records(place)))
+    }
+
+    /// The plugin's key-value store. By convention, `settings:` keys hold what users configure and
+    /// `state:` keys what the plugin keeps for itself.
+    pub fn kv(&self) -> Kv {
+        Kv::new(self.clone(), "")
+    }
+
+    /// The part of the key-value store under `settings:`, with keys given without that prefix.
+    pub fn settings(&self) -> Kv {
+        Kv::new(self.clone(), kv::SETTINGS)
+    }
+
+    fn records(&self, place: &Arc<Place>) -> Records {
+        Records { place: Arc::clone(place), executor: Arc::clone(&self.executor) }
+    }
+}
+
+impl fmt::Debug for Plugin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Plugin").field("id", &self.id()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,22 @@
+//! Filters, updates, order and cursors, and the plan that picks an index. Nothing here does I/O.
+
+mod condition;
+mod cursor;
+mod filter;
+mod notation;
+mod options;
+mod plan;
+mod sort_key;
+mod update;
+
+pub(crate) use condition::{Condition, Conditions, prefix_end};
+pub(crate) use cursor::{Cursors, Position};
+pub use filter::{Field, Filter, Operand, field};
+pub(crate) use notation::limit;
+pub use options::Query;
+pub(crate) use options::{Direction, Order};
+pub use plan::Explanation;
+pub(crate) use plan::{Search, Seek};
+pub(crate) use sort_key::SortKey;
+pub use update::Update;
+pub(crate) use update::{Delta, Patch};

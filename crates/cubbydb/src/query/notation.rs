@@ -1,0 +1,138 @@
+//! The JSON notation for filters, queries and updates, read into the same builders that Rust uses.
+
+use serde_json::value::RawValue;
+
+use super::{Delta, Filter, Operand, Query, SortKey, Update, field};
+use crate::error::{Error, Quoted, Result};
+use crate::json::{self, Members};
+use crate::limits;
+
+impl Filter {
+    /// Parses the JSON notation that plugins use, such as `{"score": {"gte": 50}}`.
+    pub fn from_json(text: &str) -> Result<Self> {
+        let json = serde_json::from_str(text)
+            .map_err(|cause| Error::invalid(format!("the filter is not valid JSON: {cause}")))?;
+        Self::from_raw(json)
+    }
+
+    /// Takes an optional `where` out of a call's parameters.
+    pub(crate) fn from_params(params: &mut Members<'_>) -> Result<Self> {
+        params.nullable("where").map_or(Ok(Self::all()), Self::from_raw)
+    }
+
+    pub(crate) fn from_raw(json: &RawValue) -> Result<Self> {
+        let mut filter = Self::all();
+        for (name, value) in Members::parse(json, "\"where\"")? {
+            let term = term(&name, value).unwrap_or_else(|error| field(&name).matching(Err(error)));
+            filter = filter.and(term);
+        }
+        filter.checked()
+    }
+}
+
+fn operand(json: &RawValue) -> Operand {
+    Operand::new(SortKey::of(json))
+}
+
+fn term(name: &str, json: &RawValue) -> Result<Filter> {
+    if !json.get().starts_with('{') {
+        return Ok(field(name).eq(operand(json)));
+    }
+    let operators: Vec<_> = Members::parse(json, "a filter")?.into_iter().collect();
+    if operators.is_empty() {
+        return Err(Error::invalid("an object needs an operator"));
+    }
+    let alone = operators.len() == 1;
+    operators.into_iter().try_fold(Filter::all(), |filter, (operator, value)| {
+        let field = field(name);
+        Ok(filter.and(match operator.as_str() {
+            "gt" => field.gt(operand(value)),
+            "gte" => field.gte(operand(value)),
+            "lt" => field.lt(operand(value)),
+            "lte" => field.lte(operand(value)),
+            "in" if alone => field
+                .one_of(json::elements(value, "in", limits::IN_VALUES)?.into_iter().map(operand)),
+            "startsWith" if alone => field.starts_with(json::string(value, "startsWith")?),
+            "in" | "startsWith" => {
+                return Err(Error::invalid(format!(
+                    "\"{operator}\" cannot stand beside another operator"
+                )));
+            }
+            _ => {
+                let error = Error::invalid(format!("unknown operator {}", Quoted(&operator)));
+                return Err(error.with_suggestion("use gt, gte, lt, lte, in or startsWith"));
+            }
+        }))
+    })
+}
+
+/// A number with no fraction, such as `2` or `2.0`. One outside 64 bits becomes the nearest inside.
+fn integer(json: &RawValue) -> Option<i64> {
+    let number: f64 = json.get().parse().ok()?;
+    (number.fract() == 0.0).then_some(number as i64)
+}
+
+/// Takes `limit` out of a call's parameters. A negative one counts as 0.
+pub(crate) fn limit(params: &mut Members<'_>) -> Result<Option<usize>> {
+    let Some(limit) = params.nullable("limit") else { return Ok(None) };
+    let limit = integer(limit).ok_or_else(|| Error::invalid("\"limit\" must be an integer"))?;
+    Ok(Some(limit.max(0).try_into().unwrap_or(usize::MAX)))
+}
+
+impl Query {
+    /// Takes `where`, `orderBy`, `limit` and `cursor` out of a call's parameters.
+    pub(crate) fn from_params(params: &mut Members<'_>) -> Result<Self> {
+        let mut query = Self::new().filter(Filter::from_params(params)?);
+        if let Some(order) = params.nullable("orderBy") {
+            for (name, direction) in Members::parse(order, "\"orderBy\"")? {
+                query = match json::string(direction, "").as_deref() {
+                    Ok("asc") => query.asc(name),
+                    Ok("desc") => query.desc(name),
+                    _ => {
+                        let message =
+                            format!("the order of {} must be \"asc\" or \"desc\"", Quoted(&name));
+                        return Err(Error::invalid(message).with_field(name));
+                    }
+                };
+            }
+        }
+        query.limit = limit(params)?;
+        if let Some(cursor) = params.nullable("cursor") {
+            query = query.cursor(json::string(cursor, "cursor")?);
+        }
+        Ok(query)
+    }
+}
+
+impl Update {
+    /// Takes `set` and `delta` out of a call's parameters.
+    pub(crate) fn from_params(params: &mut Members<'_>) -> Result<Self> {
+        let mut update = Self::new();
+        if let Some(set) = params.optional("set") {
+            for (name, value) in Members::parse(set, "\"set\"")? {
+                update = update.set(&name, value);
+            }
+        }
+        if let Some(delta) = params.optional("delta") {
+            for (name, entry) in Members::parse(delta, "\"delta\"")? {
+                let amount = amount(entry).map_err(|error| {
+                    error.context(format_args!("the update of {}", Quoted(&name))).with_field(&name)
+                })?;
+                update = update.inc(&name, amount);
+            }
+        }
+        Ok(update)
+    }
+}
+
+fn amount(entry: &RawValue) -> Result<i64> {
+    let mut entry = Members::parse(entry, "a delta")?;
+    let (inc, dec) = (entry.optional("inc"), entry.optional("dec"));
+    entry.finish()?;
+    let amount = match (inc, dec) {
+        (Some(inc), None) => integer(inc),
+        (None, Some(dec)) => integer(dec).map(i64::saturating_neg),
+        _ => return Err(Error::invalid("a delta needs exactly one of \"inc\" and \"dec\"")),
+    };
+    amount.ok_or_else(Delta::refusal)
+}

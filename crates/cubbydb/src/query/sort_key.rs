@@ -1,0 +1,88 @@
+//! The one order over JSON values that filters, pages, cursors and unique indexes share.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+
+use serde_json::value::RawValue;
+
+use crate::error::Result;
+use crate::json;
+
+/// What a field's value counts as when it is compared. The variants are in ascending order.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum SortKey {
+    Number(Number),
+    String(String),
+    Bool(bool),
+    /// Any array or object.
+    Container,
+    /// Null or missing.
+    Null,
+}
+
+impl SortKey {
+    pub(crate) fn of(value: &RawValue) -> Result<Self> {
+        Ok(match value.get().as_bytes().first() {
+            Some(b'"') => Self::String(json::string(value, "a filter's value")?),
+            Some(b't') => Self::Bool(true),
+            Some(b'f') => Self::Bool(false),
+            Some(b'[' | b'{') => Self::Container,
+            Some(b'n') | None => Self::Null,
+            Some(_) => Self::Number(Number::new(value.get().to_owned())),
+        })
+    }
+
+    /// JSON text of a value that has this key.
+    pub(crate) fn to_json(&self) -> Cow<'_, str> {
+        match self {
+            Self::Number(number) => number.text.as_str().into(),
+            Self::String(text) => json::quote(text).into(),
+            Self::Bool(true) => "true".into(),
+            Self::Bool(false) => "false".into(),
+            Self::Container => "[]".into(),
+            Self::Null => "null".into(),
+        }
+    }
+}
+
+/// A JSON number. It keeps its text, so that the database parses it just as it parsed the stored one.
+#[derive(Debug, Clone)]
+pub(crate) struct Number {
+    text: String,
+    nearest: f64,
+    /// How far a 64-bit integer is from `nearest`; zero for any other number.
+    remainder: i128,
+}
+
+impl Number {
+    pub(super) fn new(text: String) -> Self {
+        // Adding zero turns -0.0 into 0.0.
+        let nearest = text.parse().unwrap_or(f64::NAN) + 0.0;
+        let remainder = text.parse::<i64>().map_or(0, |exact| i128::from(exact) - nearest as i128);
+        Self { text, nearest, remainder }
+    }
+
+    pub(super) fn as_f64(&self) -> f64 {
+        self.nearest
+    }
+}
+
+impl Ord for Number {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.nearest.total_cmp(&other.nearest).then(self.remainder.cmp(&other.remainder))
+    }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Number {}

@@ -1,0 +1,113 @@
+//! The change that a guarded update makes.
+
+use std::ops::RangeInclusive;
+
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::json::Document;
+use crate::limits;
+use crate::manifest::FieldName;
+
+/// The largest integer that JavaScript holds exactly, along with all below it.
+const SAFE: i64 = (1 << 53) - 1;
+
+/// Changes to a document's top-level fields, for [`Collection::update_if`](crate::Collection::update_if).
+///
+/// Existing keys keep their place. New ones go at the end, those of [`set`](Self::set) first.
+/// A mistake, such as changing one field twice, is reported by the call that is given the update.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Update(Result<Patch>);
+
+/// A valid update: no field appears twice.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Patch {
+    pub(crate) set: Vec<(FieldName, Document)>,
+    pub(crate) delta: Vec<(FieldName, Delta)>,
+}
+
+/// A safe integer to add to a counter.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Delta(pub(crate) i64);
+
+impl Delta {
+    pub(super) fn refusal() -> Error {
+        Error::invalid(format!("a delta must be an integer within ±{SAFE}"))
+    }
+
+    /// The counters that are safe integers both before and after this is added.
+    pub(crate) fn allowed_counters(self) -> RangeInclusive<i64> {
+        (-SAFE).max(-SAFE - self.0)..=SAFE.min(SAFE - self.0)
+    }
+}
+
+impl Update {
+    /// An update with no change yet. It needs at least one.
+    pub fn new() -> Self {
+        Self(Ok(Patch::default()))
+    }
+
+    /// Replaces or adds a field.
+    pub fn set(self, field: &str, value: impl Serialize) -> Self {
+        self.change(field, |patch, field| {
+            patch.set.push((field, Document::field(&value)?));
+            let bytes = patch.set.iter().map(|(_, value)| value.as_str().len()).sum();
+            limits::check(bytes, limits::DOCUMENT_BYTES, "bytes of JSON in an update")
+        })
+    }
+
+    /// Adds to an integer field. A missing or null one starts at 0.
+    pub fn inc(self, field: &str, amount: i64) -> Self {
+        self.change(field, |patch, field| {
+            if !(-SAFE..=SAFE).contains(&amount) {
+                return Err(Delta::refusal());
+            }
+            patch.delta.push((field, Delta(amount)));
+            Ok(())
+        })
+    }
+
+    /// Subtracts from an integer field. The result may be negative unless the guard prevents it.
+    pub fn dec(self, field: &str, amount: i64) -> Self {
+        self.inc(field, amount.saturating_neg())
+    }
+
+    fn change(self, name: &str, add: impl FnOnce(&mut Patch, FieldName) -> Result<()>) -> Self {
+        Self(self.0.and_then(|mut patch| {
+            let field = FieldName::new(name)?;
+            limits::check(patch.fields().count() + 1, limits::CALL_FIELDS, "fields in an update")?;
+            let added = if patch.fields().any(|changed| *changed == field) {
+                Err(Error::invalid("a field can be changed only once, by \"set\" or by \"delta\""))
+            } else {
+                add(&mut patch, field)
+            };
+            added.map_err(|error| {
+                error.context(format_args!("the update of \"{name}\"")).with_field(name)
+            })?;
+            Ok(patch)
+        }))
+    }
+
+    pub(crate) fn resolve(self) -> Result<Patch> {
+        let patch = self.0?;
+        if patch.fields().next().is_none() {
+            return Err(Error::invalid(
+                "an update needs at least one field in \"set\" or \"delta\"",
+            ));
+        }
+        Ok(patch)
+    }
+}
+
+impl Default for Update {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Patch {
+    fn fields(&self) -> impl Iterator<Item = &FieldName> {
+        self.set.iter().map(|(field, _)| field).chain(self.delta.iter().map(|(field, _)| field))
+    }
+}

@@ -1,0 +1,126 @@
+//! Collects a statement's parameters while its text is written, and writes its conditions.
+
+use std::ops::Bound::{Excluded, Included, Unbounded};
+
+use super::Dialect;
+use crate::backend::{Param, Statement};
+use crate::json;
+use crate::manifest::FieldName;
+use crate::query::{Condition, Conditions, SortKey};
+
+pub(crate) struct Binder<'a> {
+    dialect: &'a dyn Dialect,
+    params: Vec<Param>,
+    /// The position of the parameter that holds packed values, and those values.
+    packed: Option<(usize, Vec<String>)>,
+}
+
+impl<'a> Binder<'a> {
+    pub(super) fn new(dialect: &'a dyn Dialect) -> Self {
+        Self { dialect, params: Vec::new(), packed: None }
+    }
+
+    /// Binds text and gives its placeholder.
+    pub(super) fn text(&mut self, text: impl Into<String>) -> String {
+        self.params.push(Param::Text(text.into()));
+        self.placeholder(self.params.len())
+    }
+
+    pub(super) fn integer(&mut self, integer: i64) -> String {
+        self.params.push(Param::Integer(integer));
+        self.placeholder(self.params.len())
+    }
+
+    /// Adds a value to the statement's one JSON array, and gives that array's placeholder and the
+    /// value's position in it. However many values a call has, it stays within D1's 100 parameters.
+    pub(super) fn pack(&mut self, json: impl Into<String>) -> (String, usize) {
+        let (param, values) = self.packed.get_or_insert_with(|| {
+            self.params.push(Param::Text(String::new()));
+            (self.params.len() - 1, Vec::new())
+        });
+        values.push(json.into());
+        let (number, position) = (*param + 1, values.len() - 1);
+        (self.placeholder(number), position)
+    }
+
+    fn placeholder(&self, number: usize) -> String {
+        format!("{}{number}", self.dialect.parameter_mark())
+    }
+
+    /// One test for each bound of each condition. Only those on `bounded` fields may use an index.
+    pub(super) fn conditions(
+        &mut self,
+        conditions: &Conditions,
+        bounded: &[FieldName],
+    ) -> Vec<String> {
+        let mut tests = Vec::new();
+        for (field, condition) in conditions.iter() {
+            let key = if bounded.contains(field) {
+                self.dialect.sort_key(field)
+            } else {
+                self.dialect.unindexed_sort_key(field)
+            };
+            match (condition, condition.only()) {
+                (_, Some(only)) => tests.push(format!("{key} = {}", self.operand(only))),
+                (Condition::OneOf(keys), _) => {
+                    tests.push(format!("{key} {}", self.dialect.one_of(self, keys)))
+                }
+                (Condition::Between(low, high), _) => {
+                    for (bound, sign) in [(low, '>'), (high, '<')] {
+                        match bound {
+                            Included(end) => {
+                                tests.push(format!("{key} {sign}= {}", self.operand(end)))
+                            }
+                            Excluded(end) => {
+                                tests.push(format!("{key} {sign} {}", self.operand(end)))
+                            }
+                            Unbounded => {}
+                        }
+                    }
+                }
+            }
+        }
+        tests
+    }
+
+    pub(super) fn operand(&mut self, key: &SortKey) -> String {
+        let dialect = self.dialect;
+        dialect.constant(key).map_or_else(|| dialect.operand(self, key), str::to_owned)
+    }
+
+    pub(super) fn finish(mut self, sql: String) -> Statement {
+        if let Some((param, values)) = self.packed {
+            self.params[param] = Param::Text(json::array(values));
+        }
+        Statement { sql, params: self.params, required: false }
+    }
+}
+
+/// Joins tests with AND, in groups, because D1 limits how deep an expression may be.
+pub(super) fn all(tests: &[String]) -> String {
+    const GROUP: usize = 16;
+    match tests.len() {
+        0 => "true".to_owned(),
+        1..=GROUP => tests.join(" AND "),
+        _ => all(&tests.chunks(GROUP).map(|group| format!("({})", all(group))).collect::<Vec<_>>()),
+    }
+}
+
+/// Splits `items` into runs whose sizes add up to at most `limit`. A larger item is alone in its run.
+pub(super) fn runs<T>(
+    items: &[T],
+    limit: usize,
+    size: impl Fn(&T) -> usize,
+) -> impl Iterator<Item = &[T]> {
+    let mut rest = items;
+    std::iter::from_fn(move || {
+        let mut total = 0;
+        let fits = |item: &&T| {
+            total += size(item);
+            total <= limit
+        };
+        let (run, later) = rest.split_at_checked(rest.iter().take_while(fits).count().max(1))?;
+        rest = later;
+        Some(run)
+    })
+}

@@ -1,0 +1,50 @@
+//! The tables and indexes that hold a collection. Their names come from catalog numbers alone.
+
+use serde::{Deserialize, Serialize};
+
+use crate::manifest::{FieldName, Index};
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Table {
+    pub(crate) number: i64,
+    pub(crate) indexes: Vec<BuiltIndex>,
+}
+
+impl Table {
+    pub(crate) fn name(&self) -> String {
+        format!("cubby_c{}", self.number)
+    }
+
+    pub(crate) fn index(&self, fields: &[FieldName]) -> Option<&BuiltIndex> {
+        self.indexes.iter().find(|index| index.fields == fields)
+    }
+
+    /// The declaration that the unique index with this name enforces.
+    pub(crate) fn constraint(&self, name: &str) -> Option<&BuiltIndex> {
+        self.indexes.iter().find(|index| index.unique_name().is_some_and(|unique| unique == name))
+    }
+}
+
+/// A declared index as it exists in the database. This is also its JSON form in the catalog.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct BuiltIndex {
+    pub(crate) fields: Vec<FieldName>,
+    /// Numbers the index that serves queries.
+    pub(crate) number: i64,
+    /// Numbers a second, partial index that keeps strings, numbers and booleans unique.
+    pub(crate) unique: Option<i64>,
+}
+
+impl BuiltIndex {
+    pub(crate) fn name(&self) -> String {
+        format!("cubby_i{}", self.number)
+    }
+
+    pub(crate) fn unique_name(&self) -> Option<String> {
+        self.unique.map(|number| format!("cubby_u{number}"))
+    }
+
+    pub(crate) fn declared(&self) -> Index {
+        Index { fields: self.fields.clone(), unique: self.unique.is_some() }
+    }
+}

@@ -1,0 +1,83 @@
+//! Settings for opening a store.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use crate::error::{Error, ErrorKind, Quoted, Result};
+
+/// What an acknowledged write survives.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Durability {
+    /// A crash of the process, and a loss of power.
+    #[default]
+    Full,
+    /// A crash of the process. A loss of power may undo the latest writes, but never part of one.
+    Normal,
+}
+
+impl FromStr for Durability {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text {
+            "full" => Ok(Self::Full),
+            "normal" => Ok(Self::Normal),
+            _ => {
+                let message =
+                    format!("durability must be \"full\" or \"normal\", not {}", Quoted(text));
+                Err(Error::new(ErrorKind::InvalidConfig, message))
+            }
+        }
+    }
+}
+
+/// Settings for [`Store::open_with`](crate::Store::open_with). A setting in the URL wins over one here.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Options {
+    pub(super) durability: Durability,
+    pub(super) create: bool,
+    pub(super) timeout: Duration,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { durability: Durability::Full, create: true, timeout: Duration::from_secs(30) }
+    }
+}
+
+impl Options {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// What an acknowledged write survives. In a URL: `?durability=normal`.
+    pub fn durability(self, durability: Durability) -> Self {
+        Self { durability, ..self }
+    }
+
+    /// Whether to create the store when there is none. On by default.
+    pub fn create(self, create: bool) -> Self {
+        Self { create, ..self }
+    }
+
+    /// How long a call waits for a database that another process holds, before it fails with
+    /// [`ErrorKind::Unavailable`]. 30 seconds by default. In a URL: `?timeout_ms=5000`.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        // The engines count this in 32 bits of milliseconds.
+        Self { timeout: timeout.min(Duration::from_millis(i32::MAX as u64)), ..self }
+    }
+
+    /// Applies one setting from a URL.
+    pub(super) fn with_parameter(self, name: &str, value: &str) -> Result<Self> {
+        let refuse = |message: String| Error::new(ErrorKind::InvalidConfig, message);
+        let number = || value.parse().map_err(|_| refuse(format!("{name} must be a whole number")));
+        match name {
+            "durability" => Ok(self.durability(value.parse()?)),
+            "timeout_ms" => Ok(self.timeout(Duration::from_millis(number()?))),
+            _ => Err(refuse(format!("unknown setting {} in the database URL", Quoted(name)))),
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! The behaviour suite.
+
+fn main() {}
