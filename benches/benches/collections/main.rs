@@ -1,0 +1,43 @@
+//! Collections beside hand-written SQL on typed columns, and beside themselves at a larger size.
+//!
+//! Sections: `sqlite`, `sqlite-normal`, `sqlite-size`, `sqlite-load` and `sqlite-memory`.
+
+mod baseline;
+mod calls;
+mod load;
+mod shapes;
+mod sqlite;
+
+use cubbydb::Store;
+use cubbydb_bench::{Result, selected};
+
+#[tokio::main]
+async fn main() -> Result {
+    // The build's folder is on a real disk, which the system's temporary one may not be.
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let path = |name: &str| folder.path().join(name).display().to_string();
+
+    // First, while the peak is still its own.
+    if selected("sqlite-memory") {
+        load::import_and_export(&Store::open(&path("import.db")).await?).await?;
+    }
+    for (section, durability) in [("sqlite", "full"), ("sqlite-normal", "normal")] {
+        if selected(section) {
+            let store =
+                Store::open(&path(&format!("{section}.db?durability={durability}"))).await?;
+            let typed = sqlite::Typed::create(&path(&format!("{section}-typed.db")), durability)?;
+            let title = format!("SQLite, {durability} durability");
+            calls::beside(&title, &store, typed, calls::Targets { get: 2.0, put_many: 1.5 })
+                .await?;
+        }
+    }
+    if selected("sqlite-size") {
+        shapes::at_ten_times("SQLite", &Store::open(&path("size.db")).await?).await?;
+    }
+    if selected("sqlite-load") {
+        let (alone, crowded) =
+            (Store::open(&path("alone.db")).await?, Store::open(&path("crowded.db")).await?);
+        load::neighbours_and_writers(&alone, &crowded).await?;
+    }
+    Ok(())
+}
