@@ -1,0 +1,38 @@
+//! `bridge`: JSON-RPC on standard input and output, one message a line.
+
+use std::io;
+
+use super::plugin::Source;
+use crate::context::Context;
+use crate::failure::{Failure, Result};
+use crate::input::{Lines, skip_byte_order_mark, unreadable};
+
+#[derive(clap::Args)]
+#[command(mut_arg("path", |path| path.value_name("MANIFEST")))]
+pub(crate) struct Bridge {
+    #[command(flatten)]
+    source: Source,
+}
+
+impl Bridge {
+    pub(super) async fn run(self, context: &mut Context) -> Result {
+        let manifest = self.source.read()?;
+        let bridge = context.create_store().await?.load(manifest).await?.bridge();
+        let mut stdin = io::stdin().lock();
+        skip_byte_order_mark(&mut stdin).map_err(unreadable)?;
+        let mut lines = Lines::new(stdin, 1);
+        while let Some((number, message)) = lines.next().map_err(unreadable)? {
+            let Some(reply) = bridge.handle(message).await else { continue };
+            match context.out.line(&reply).and_then(|()| context.out.flush()) {
+                // Unlike a listing that is cut short, this may leave writes undone.
+                Err(Failure::ClosedPipe) => {
+                    let message =
+                        format!("standard output is closed; no line after {number} was run");
+                    return Err(Failure::new(message));
+                }
+                sent => sent?,
+            }
+        }
+        Ok(())
+    }
+}

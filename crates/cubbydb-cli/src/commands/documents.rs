@@ -1,0 +1,71 @@
+//! `get`, `put` and `delete`.
+
+use std::io::{self, Read};
+
+use cubbydb::limits::MESSAGE_BYTES;
+
+use crate::context::Context;
+use crate::failure::{Failure, Result};
+use crate::input;
+use crate::output::documents;
+use crate::target::{Json, Target};
+
+#[derive(clap::Args)]
+pub(crate) struct Address {
+    /// The collection, such as forms/submissions
+    #[arg(value_name = "PLUGIN/COLLECTION")]
+    target: Target,
+    /// The document's id
+    #[arg(allow_negative_numbers = true)]
+    id: String,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Put {
+    #[command(flatten)]
+    address: Address,
+    /// The document [default: standard input]
+    #[arg(value_name = "JSON", allow_negative_numbers = true)]
+    document: Option<String>,
+}
+
+impl Address {
+    pub(super) async fn get(self, context: &mut Context) -> Result {
+        // `null` is a document too, so an absent one is told apart by the exit code.
+        match self.target.open(context).await?.get(&self.id).await? {
+            None => Err(Failure::new(self.absent())),
+            Some(document) if context.out.wants_json() => context.out.json(&document),
+            Some(document) => documents::one(&mut context.out, &document),
+        }
+    }
+
+    pub(super) async fn delete(self, context: &mut Context) -> Result {
+        let existed = self.target.open(context).await?.delete(&self.id).await?;
+        let sentence = if existed { format!("Deleted {:?}", self.id) } else { self.absent() };
+        context.out.json_or(&existed, &sentence)
+    }
+
+    fn absent(&self) -> String {
+        format!("{} has no document {:?}", self.target, self.id)
+    }
+}
+
+impl Put {
+    pub(super) async fn run(self, context: &mut Context) -> Result {
+        let collection = self.address.target.open(context).await?;
+        let bytes = match self.document.filter(|document| document != "-") {
+            Some(document) => document.into_bytes(),
+            None => standard_input().map_err(input::unreadable)?,
+        };
+        let document: Json = serde_json::from_str(input::text(&bytes)?)
+            .map_err(|cause| Failure::new(format!("the document is not valid JSON: {cause}")))?;
+        Ok(collection.put(&self.address.id, &document).await?)
+    }
+}
+
+fn standard_input() -> io::Result<Vec<u8>> {
+    let (mut stdin, mut bytes) = (io::stdin().lock(), Vec::new());
+    input::skip_byte_order_mark(&mut stdin)?;
+    stdin.take(MESSAGE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

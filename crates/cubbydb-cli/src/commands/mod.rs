@@ -1,0 +1,57 @@
+//! The commands, one file for each group.
+
+mod bridge;
+mod completions;
+mod documents;
+mod export;
+mod import;
+mod plugin;
+mod search;
+
+use crate::context::Context;
+use crate::failure::Result;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Install, list, remove and check plugins
+    #[command(subcommand)]
+    Plugin(plugin::Command),
+    /// Print a document
+    Get(documents::Address),
+    /// Create or replace a document
+    Put(documents::Put),
+    /// Delete a document
+    Delete(documents::Address),
+    /// Print the documents that match, a page at a time
+    Query(search::Search),
+    /// Count the documents that match
+    Count(search::Matches),
+    /// Show which index serves a query
+    Explain(search::Search),
+    /// Store the records of a file, all or nothing
+    Import(import::Import),
+    /// Write every document as a line of {id, data}
+    Export(export::Export),
+    /// Serve a plugin's storage as JSON-RPC on standard input and output
+    Bridge(bridge::Bridge),
+    /// Print a shell's completion script
+    Completions(completions::Completions),
+}
+
+impl Command {
+    pub(crate) async fn run(self, context: &mut Context) -> Result {
+        match self {
+            Self::Plugin(command) => command.run(context).await,
+            Self::Get(address) => address.get(context).await,
+            Self::Put(put) => put.run(context).await,
+            Self::Delete(address) => address.delete(context).await,
+            Self::Query(search) => search.query(context).await,
+            Self::Count(matches) => matches.count(context).await,
+            Self::Explain(search) => search.explain(context).await,
+            Self::Import(import) => import.run(context).await,
+            Self::Export(export) => export.run(context).await,
+            Self::Bridge(bridge) => bridge.run(context).await,
+            Self::Completions(completions) => completions.run(context),
+        }
+    }
+}

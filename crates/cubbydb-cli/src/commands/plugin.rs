@@ -1,0 +1,174 @@
+//! `plugin install`, `list`, `remove` and `check`.
+
+use std::path::PathBuf;
+
+use cubbydb::{Declaration, Index, Manifest, PluginInfo};
+use serde_json::{Map, Value, json};
+
+use crate::context::Context;
+use crate::failure::Result;
+use crate::output::messages;
+use crate::target::not_installed;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Make the database match a plugin's manifest
+    Install {
+        #[command(flatten)]
+        source: Source,
+        /// Apply the manifest even if a higher version is installed
+        #[arg(long)]
+        force: bool,
+    },
+    /// List the plugins that the database holds data for
+    List,
+    /// Uninstall a plugin, keeping its data
+    Remove {
+        /// The plugin's id
+        id: String,
+        /// Delete its data too
+        #[arg(long)]
+        purge: bool,
+        /// Do not ask first
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Check a manifest, without opening a database
+    Check {
+        /// A manifest, or the folder that holds it
+        path: PathBuf,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Source {
+    /// A manifest, or the folder that holds it
+    path: PathBuf,
+    /// Use this id in place of the one that the plugin claims
+    #[arg(long = "as", value_name = "ID")]
+    id: Option<String>,
+}
+
+impl Source {
+    pub(super) fn read(&self) -> Result<Manifest> {
+        let manifest = Manifest::read(&self.path)?;
+        Ok(match &self.id {
+            Some(id) => manifest.with_id(id)?,
+            None => manifest,
+        })
+    }
+}
+
+impl Command {
+    pub(super) async fn run(self, context: &mut Context) -> Result {
+        match self {
+            Self::Install { source, force } => install(context, source.read()?, force).await,
+            Self::List => list(context).await,
+            Self::Remove { id, purge: false, .. } => remove(context, &id).await,
+            Self::Remove { id, purge: true, yes } => purge(context, &id, yes).await,
+            Self::Check { path } => check(context, &Manifest::read(path)?),
+        }
+    }
+}
+
+async fn install(context: &mut Context, manifest: Manifest, force: bool) -> Result {
+    let store = context.create_store().await?;
+    let plugin = if force { store.force_load(manifest).await } else { store.load(manifest).await }?;
+    let (manifest, report, out) = (plugin.manifest(), plugin.report(), &mut context.out);
+    if out.wants_json() {
+        let (id, version) = (manifest.id(), manifest.version());
+        return out.json(
+            &json!({ "id": id, "version": version, "built": report.built, "dropped": report.dropped }),
+        );
+    }
+    let mut rows = Vec::new();
+    for (verb, changes) in [("built", &report.built), ("dropped", &report.dropped)] {
+        rows.extend(changes.iter().map(|c| [c.collection.clone(), format!("{verb} {}", c.index)]));
+    }
+    if rows.is_empty() {
+        return out.line(&format!("Loaded {}; no index changed", title(manifest)));
+    }
+    out.line(&format!("Installed {}", title(manifest)))?;
+    out.table(["collection", "change"], rows)
+}
+
+async fn list(context: &mut Context) -> Result {
+    let plugins = context.store().await?.plugins().await?;
+    if context.out.wants_json() {
+        return plugins.iter().try_for_each(|plugin| {
+            let mut line = describe(&plugin.manifest);
+            line["installed"] = plugin.installed.into();
+            line["retained"] = plugin.retained.clone().into();
+            context.out.json(&line)
+        });
+    }
+    let row = |PluginInfo { manifest, installed, retained, .. }: &PluginInfo| {
+        let declared: Vec<_> = manifest.collections().iter().map(Declaration::name).collect();
+        let state = if *installed { "installed" } else { "removed" };
+        let (id, version) = (manifest.id().to_owned(), manifest.version().unwrap_or_default());
+        [id, version, state.to_owned(), declared.join(", "), retained.join(", ")]
+    };
+    context
+        .out
+        .table(["id", "version", "state", "collections", "retained"], plugins.iter().map(row))
+}
+
+async fn remove(context: &mut Context, id: &str) -> Result {
+    if !context.store().await?.remove(id).await? {
+        return Err(not_installed(id));
+    }
+    let sentence = format!("Removed {id}; its data stays until it is removed with --purge");
+    context.out.json_or(&json!({ "id": id, "purged": false }), &sentence)
+}
+
+async fn purge(context: &mut Context, id: &str, confirmed: bool) -> Result {
+    let store = context.store().await?;
+    if !store.plugins().await?.iter().any(|plugin| plugin.manifest.id() == id) {
+        return Err(not_installed(id));
+    }
+    if !confirmed {
+        messages::confirm(&format!("delete every document and key of the plugin {id:?}"))?;
+    }
+    store.purge(id).await?;
+    context.out.json_or(&json!({ "id": id, "purged": true }), &format!("Removed {id} and its data"))
+}
+
+fn check(context: &mut Context, manifest: &Manifest) -> Result {
+    for warning in manifest.warnings() {
+        tracing::warn!("{warning}");
+    }
+    if context.out.wants_json() {
+        return context.out.json(&describe(manifest));
+    }
+    context.out.line(&format!("{} is valid", title(manifest)))?;
+    let row = |collection: &Declaration| {
+        let listed =
+            |unique| indexes(collection, unique).map(|i| i.to_string()).collect::<Vec<_>>();
+        [collection.name().to_owned(), listed(false).join(", "), listed(true).join(", ")]
+    };
+    context.out.table(["collection", "indexes", "unique"], manifest.collections().iter().map(row))
+}
+
+fn title(manifest: &Manifest) -> String {
+    let id = manifest.id();
+    manifest.version().map_or_else(|| id.to_owned(), |version| format!("{id} {version}"))
+}
+
+/// The id, the version and `storage`, as a manifest writes them.
+fn describe(manifest: &Manifest) -> Value {
+    let entry = |collection: &Declaration| {
+        let [plain, unique] =
+            [false, true].map(|unique| Value::from_iter(indexes(collection, unique)));
+        (collection.name().to_owned(), json!({ "indexes": plain, "uniqueIndexes": unique }))
+    };
+    let storage: Map<_, _> = manifest.collections().iter().map(entry).collect();
+    json!({ "id": manifest.id(), "version": manifest.version(), "storage": storage })
+}
+
+fn indexes(collection: &Declaration, unique: bool) -> impl Iterator<Item = Value> {
+    let entry = |index: &Index| match index.fields().collect::<Vec<_>>().as_slice() {
+        [field] => json!(field),
+        fields => json!(fields),
+    };
+    collection.indexes().iter().filter(move |index| index.is_unique() == unique).map(entry)
+}

@@ -1,0 +1,55 @@
+//! Reads files and pipes of any size in bounded memory.
+
+mod array;
+mod lines;
+mod records;
+
+use std::io::{self, BufRead};
+use std::path::Path;
+
+use cubbydb::limits::MESSAGE_BYTES;
+
+pub(crate) use self::lines::Lines;
+pub(crate) use self::records::{Position, Records};
+use crate::failure::Failure;
+
+/// The file that an optional `FILE` argument names. `-` stands for standard input or output.
+pub(crate) fn file(argument: Option<&Path>) -> Option<&Path> {
+    argument.filter(|path| *path != Path::new("-"))
+}
+
+/// Call this before anything else is read.
+pub(crate) fn skip_byte_order_mark(reader: &mut impl BufRead) -> io::Result<()> {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    if reader.fill_buf()?.starts_with(MARK) {
+        reader.consume(MARK.len());
+    }
+    Ok(())
+}
+
+pub(crate) fn unreadable(cause: io::Error) -> Failure {
+    Failure::io("read the input", &cause)
+}
+
+/// One record's or document's bytes as text. A reader keeps one byte past the limit, and no more.
+pub(crate) fn text(bytes: &[u8]) -> Result<&str, Failure> {
+    if bytes.len() > MESSAGE_BYTES {
+        return Err(too_large());
+    }
+    str::from_utf8(bytes).map_err(|_| not_utf8())
+}
+
+fn too_large() -> Failure {
+    let mib = MESSAGE_BYTES >> 20;
+    Failure::new(format!("over the limit of {MESSAGE_BYTES} bytes in a record ({mib} MiB)"))
+}
+
+fn not_utf8() -> Failure {
+    Failure::new("the text is not UTF-8").with_help("save it as UTF-8")
+}
+
+/// What a JSON error says, without its line and column, which count from the record's start.
+pub(crate) fn reason(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    text.rsplit_once(" at line ").map_or(&*text, |(reason, _)| reason).to_owned()
+}

@@ -1,0 +1,91 @@
+//! Results on standard output: tables for people, JSON for programs.
+
+pub(crate) mod documents;
+pub(crate) mod file;
+pub(crate) mod messages;
+pub(crate) mod progress;
+pub(crate) mod report;
+mod text;
+
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+
+use comfy_table::{ContentArrangement, Table};
+use serde::Serialize;
+
+use self::text::printable;
+use crate::failure::{Failure, Result};
+
+pub(crate) struct Output {
+    stdout: BufWriter<StdoutLock<'static>>,
+    terminal: bool,
+    json: bool,
+}
+
+impl Output {
+    pub(crate) fn new(json: bool) -> Self {
+        let stdout = io::stdout().lock();
+        let terminal = stdout.is_terminal();
+        let stdout = BufWriter::with_capacity(64 * 1024, stdout);
+        Self { stdout, terminal, json: json || !terminal }
+    }
+
+    /// Whether results are wanted as JSON, and not as tables.
+    pub(crate) fn wants_json(&self) -> bool {
+        self.json
+    }
+
+    pub(crate) fn is_terminal(&self) -> bool {
+        self.terminal
+    }
+
+    /// One line. On a terminal its control characters are escaped, in a way that keeps JSON valid.
+    pub(crate) fn line(&mut self, line: &str) -> Result {
+        let line = if self.terminal { printable(line) } else { line.into() };
+        writeln!(self.stdout, "{line}").map_err(refusal)
+    }
+
+    /// One line of JSON.
+    pub(crate) fn json(&mut self, value: &impl Serialize) -> Result {
+        self.line(&serde_json::to_string(value).map_err(|cause| refusal(cause.into()))?)
+    }
+
+    /// `value` for a program, and `sentence` for a person.
+    pub(crate) fn json_or(&mut self, value: &impl Serialize, sentence: &str) -> Result {
+        if self.json { self.json(value) } else { self.line(sentence) }
+    }
+
+    /// A table as wide as the terminal at most. Long cells wrap.
+    pub(crate) fn table(
+        &mut self,
+        header: impl IntoIterator<Item: AsRef<str>>,
+        rows: impl IntoIterator<Item: IntoIterator<Item: AsRef<str>>>,
+    ) -> Result {
+        let mut table = Table::new();
+        table.load_style(comfy_table::presets::UTF8_FULL_CONDENSED);
+        table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width());
+        table.set_header(cells(header)).add_rows(rows.into_iter().map(cells));
+        table.lines().try_for_each(|line| self.line(&line))?;
+        // A message on standard error may follow, and belongs below the table.
+        self.flush()
+    }
+
+    pub(crate) fn flush(&mut self) -> Result {
+        self.stdout.flush().map_err(refusal)
+    }
+}
+
+fn cells(row: impl IntoIterator<Item: AsRef<str>>) -> Vec<String> {
+    row.into_iter().map(|cell| printable(cell.as_ref()).into_owned()).collect()
+}
+
+/// The terminal's columns.
+fn width() -> u16 {
+    terminal_size::terminal_size().map_or(100, |(width, _)| width.0)
+}
+
+fn refusal(cause: io::Error) -> Failure {
+    match cause.kind() {
+        io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
+        _ => Failure::io("write to standard output", &cause),
+    }
+}

@@ -1,0 +1,56 @@
+//! The `PLUGIN/COLLECTION` argument.
+
+use std::fmt;
+use std::str::FromStr;
+
+use cubbydb::{Collection, Plugin, Store};
+use serde_json::value::RawValue;
+
+use crate::context::Context;
+use crate::failure::{Failure, Result};
+
+/// A document as text, so that its key order and its numbers stay as they were written.
+pub(crate) type Json = Box<RawValue>;
+
+#[derive(Clone)]
+pub(crate) struct Target {
+    plugin: String,
+    collection: String,
+}
+
+impl Target {
+    /// The collection, as its plugin was last installed.
+    pub(crate) async fn open(&self, context: &mut Context) -> Result<Collection<Json>> {
+        let plugin = installed(&context.store().await?, &self.plugin).await?;
+        Ok(plugin.collection(&self.collection)?)
+    }
+}
+
+pub(crate) async fn installed(store: &Store, id: &str) -> Result<Plugin> {
+    store.plugin(id).await?.ok_or_else(|| not_installed(id))
+}
+
+pub(crate) fn not_installed(id: &str) -> Failure {
+    Failure::new(format!("the plugin {id:?} is not installed"))
+        .with_help("`cubbydb plugin list` shows the plugins, and `cubbydb plugin install` adds one")
+}
+
+impl FromStr for Target {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        // A scoped id, such as `@acme/forms`, has a slash of its own.
+        match text.rsplit_once('/') {
+            Some((plugin, collection)) if !plugin.is_empty() && !collection.is_empty() => {
+                Ok(Self { plugin: plugin.to_owned(), collection: collection.to_owned() })
+            }
+            _ => Err("name a plugin and one of its collections, such as forms/submissions"),
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.plugin, self.collection)
+    }
+}
