@@ -6,7 +6,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::backend::Backend;
+use crate::clock::Clock;
 use crate::error::Result;
+use crate::provider::StorageProvider;
 use crate::sql::Dialect;
 use crate::sql::catalog::Catalog;
 
@@ -16,11 +18,25 @@ pub(crate) struct Database {
     pub(crate) dialect: &'static dyn Dialect,
     /// The tables that have had their one warning about a `limit` that is too high.
     pub(crate) warned: Mutex<HashSet<i64>>,
+    pub(crate) host: HostSettings,
+}
+
+/// The options that no backend has to know of.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct HostSettings {
+    pub(crate) clock: Clock,
+    /// Where the host's keys are, if not in the database.
+    pub(crate) provider: Option<Arc<dyn StorageProvider>>,
 }
 
 impl Database {
     pub(crate) fn new(backend: Arc<dyn Backend>, dialect: &'static dyn Dialect) -> Self {
-        Self { backend, dialect, warned: Mutex::default() }
+        Self { backend, dialect, warned: Mutex::default(), host: HostSettings::default() }
+    }
+
+    /// The time to give a write, in milliseconds since the Unix epoch.
+    pub(crate) fn now(&self) -> i64 {
+        self.host.clock.now().as_millis()
     }
 
     /// One plugin's record, or all of them.

@@ -75,7 +75,7 @@ impl ErrorKind {
     }
 }
 
-/// A place in a manifest's text.
+/// A place in a manifest or a configuration file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Location {
@@ -85,6 +85,13 @@ pub struct Location {
     pub line: usize,
     /// The column in characters, from 1.
     pub column: usize,
+}
+
+impl Location {
+    /// A place in a file.
+    pub fn new(path: impl Into<PathBuf>, line: usize, column: usize) -> Self {
+        Self { path: Some(path.into()), line, column }
+    }
 }
 
 impl fmt::Display for Location {
@@ -114,7 +121,8 @@ struct Details {
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    /// An error of this kind, such as a backend of your own gives.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Details {
             kind,
             message: message.into(),
@@ -147,12 +155,14 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_suggestion(mut self, suggestion: impl Into<String>) -> Self {
+    /// Adds what to do next.
+    pub fn with_suggestion(mut self, suggestion: impl Into<String>) -> Self {
         self.0.suggestion = Some(suggestion.into());
         self
     }
 
-    pub(crate) fn with_location(mut self, location: Location) -> Self {
+    /// Adds the place in a file that is at fault.
+    pub fn with_location(mut self, location: Location) -> Self {
         self.0.location = Some(location);
         self
     }
@@ -163,7 +173,7 @@ impl Error {
     }
 
     /// Says what was being done, in front of the message.
-    pub(crate) fn context(mut self, context: impl fmt::Display) -> Self {
+    pub fn context(mut self, context: impl fmt::Display) -> Self {
         self.0.message = format!("{context}: {}", self.0.message);
         self
     }
@@ -193,7 +203,7 @@ impl Error {
         self.0.suggestion.as_deref()
     }
 
-    /// Where a manifest is wrong.
+    /// Where a manifest or a configuration file is wrong.
     pub fn location(&self) -> Option<&Location> {
         self.0.location.as_ref()
     }

@@ -1,12 +1,14 @@
 //! Ids, keys and revisions.
 
 use std::fmt;
+use std::ops::Bound;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::query::prefix_end;
 
 /// A document's id or a key-value key that every backend can store.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -14,11 +16,23 @@ pub(crate) struct Key(String);
 
 impl Key {
     pub(crate) fn new(text: &str) -> Result<Self> {
+        Self::check(text)?;
+        Ok(Self(text.to_owned()))
+    }
+
+    pub(crate) fn check(text: &str) -> Result<()> {
         if text.is_empty() {
             return Err(Error::invalid("an id or key must not be empty"));
         }
-        Self::check_part(text)?;
-        Ok(Self(text.to_owned()))
+        Self::check_part(text)
+    }
+
+    /// Checks the arguments of a list of keys.
+    pub(crate) fn check_page(prefix: &str, after: &str, limit: Option<usize>) -> Result<()> {
+        if limit == Some(0) {
+            return Err(Error::invalid("\"limit\" must be at least 1"));
+        }
+        Self::check_part(prefix).and(Self::check_part(after))
     }
 
     /// A key for the calls that use revisions, which have a lower limit.
@@ -45,6 +59,23 @@ impl Key {
     /// At least half of the bytes that this takes in a JSON list, whatever has to be escaped.
     pub(crate) fn listed_bytes(&self) -> usize {
         3 * self.0.len() + 3
+    }
+}
+
+/// The keys that have a prefix and come after some key.
+pub(crate) struct KeyRange<'a> {
+    pub(crate) low: Bound<&'a str>,
+    /// The first text after the range, if there is one.
+    pub(crate) end: Option<String>,
+}
+
+impl<'a> KeyRange<'a> {
+    pub(crate) fn new(prefix: &'a str, after: Option<&'a str>) -> Self {
+        let after = after.filter(|after| *after >= prefix);
+        Self {
+            low: after.map_or(Bound::Included(prefix), Bound::Excluded),
+            end: prefix_end(prefix),
+        }
     }
 }
 

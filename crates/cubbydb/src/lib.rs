@@ -54,6 +54,7 @@
 //! | filter, order and page | [`field`], [`Query`], [`Collection::iterate`], [`Collection::explain`] |
 //! | change a document without a race | [`Collection::update_if`], [`Collection::compare_and_set`] |
 //! | keep settings and small state | [`Kv`] |
+//! | keep the host's own state | [`provider`], [`Store::provider`] |
 //! | serve a plugin in another process or language | [`Bridge`] |
 //! | tell failures apart | [`ErrorKind`], [`limits`] |
 
@@ -67,17 +68,20 @@ mod key;
 pub mod limits;
 mod manifest;
 mod plugin;
+pub mod provider;
 mod query;
 mod sql;
 mod store;
 mod write;
 
 pub use bridge::Bridge;
+pub use clock::{Clock, ManualClock, Timestamp};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use key::Revision;
 pub use manifest::{Declaration, Index, Indexes, Manifest, ManifestBuilder};
 pub use plugin::{
     Collection, Entry, Import, IndexChange, Item, Kv, LoadReport, Page, Plugin, Versioned,
 };
+pub use provider::{Namespace, StorageProvider};
 pub use query::{Explanation, Field, Filter, Operand, Query, Update, field};
 pub use store::{Durability, Options, PluginInfo, Store};

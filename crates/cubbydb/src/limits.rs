@@ -12,6 +12,8 @@ pub const VERSIONED_KEY_UNITS: usize = 1024;
 pub const REVISION_CHARS: usize = 128;
 /// Bytes of JSON in a document or a value.
 pub const DOCUMENT_BYTES: usize = 16 * MIB;
+/// UTF-8 bytes in a value of the host's provider.
+pub const VALUE_BYTES: usize = 16 * MIB;
 /// Bytes of JSON in the value of a compare-and-set.
 pub const COMPARE_AND_SET_BYTES: usize = MIB;
 /// Levels of arrays and objects in a document.

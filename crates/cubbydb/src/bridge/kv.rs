@@ -50,12 +50,25 @@ pub(super) async fn call(
             room.fill(revisions::applied(kv.compare_and_delete(&key, &expected).await?))
         }
         Method::List => {
-            let [prefix, after] = ["prefix", "after"]
-                .map(|name| params.nullable(name).map(|v| json::string(v, name)));
-            let (prefix, after) = (prefix.transpose()?.unwrap_or_default(), after.transpose()?);
-            let limit = params.only(query::limit)?;
+            let Listing { prefix, after, limit } = params.only(Listing::from_params)?;
             let entries = kv.list_within::<Json>(&prefix, after.as_deref(), limit, room.0).await?;
             room.fill(entries).map_err(Kv::advise_paging)
         }
+    }
+}
+
+/// The parameters of a list of keys.
+pub(super) struct Listing {
+    pub(super) prefix: String,
+    pub(super) after: Option<String>,
+    pub(super) limit: Option<usize>,
+}
+
+impl Listing {
+    pub(super) fn from_params(params: &mut Members<'_>) -> Result<Self> {
+        let [prefix, after] =
+            ["prefix", "after"].map(|name| params.nullable(name).map(|v| json::string(v, name)));
+        let (prefix, after) = (prefix.transpose()?.unwrap_or_default(), after.transpose()?);
+        Ok(Self { prefix, after, limit: query::limit(params)? })
     }
 }

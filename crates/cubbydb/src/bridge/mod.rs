@@ -2,9 +2,12 @@
 
 mod envelope;
 mod kv;
+mod provider;
 mod replies;
 mod revisions;
 mod storage;
+
+use std::sync::Arc;
 
 use envelope::{Failure, Request};
 use serde_json::value::RawValue;
@@ -12,11 +15,12 @@ use serde_json::value::RawValue;
 use crate::error::{Error, ErrorKind, Quoted};
 use crate::json::{self, Members};
 use crate::plugin::Plugin;
+use crate::provider::{StorageProvider, checked};
 
 /// A document as the text that it was stored with.
 type Json = Box<RawValue>;
 
-/// Answers JSON-RPC 2.0 messages for one plugin. No message can reach anything else.
+/// Answers JSON-RPC 2.0 messages for one plugin, or for the host. No message can reach anything else.
 ///
 /// ```
 /// # #[tokio::main] async fn main() -> cubbydb::Result<()> {
@@ -29,17 +33,28 @@ type Json = Box<RawValue>;
 /// ```
 #[derive(Debug, Clone)]
 pub struct Bridge {
-    plugin: Plugin,
+    scope: Scope,
+}
+
+#[derive(Debug, Clone)]
+enum Scope {
+    Plugin(Plugin),
+    Host(Arc<dyn StorageProvider>),
 }
 
 impl Plugin {
     /// A bridge that reaches this plugin's storage and nothing else.
     pub fn bridge(&self) -> Bridge {
-        Bridge { plugin: self.clone() }
+        Bridge { scope: Scope::Plugin(self.clone()) }
     }
 }
 
 impl Bridge {
+    /// A bridge whose `provider.*` methods reach this provider, and that reaches nothing else.
+    pub fn host(provider: Arc<dyn StorageProvider>) -> Self {
+        Self { scope: Scope::Host(checked(provider)) }
+    }
+
     /// Answers one message: a request, or a batch whose calls run in order.
     ///
     /// The reply is one line of JSON without the line's end; a notification has none. Any bytes at
@@ -93,18 +108,23 @@ impl Bridge {
         const PARAMS: &str = "\"params\"";
         let params =
             || params.map_or(Ok(Members::none(PARAMS)), |params| Members::parse(params, PARAMS));
-        let result = match method.split_once('.') {
-            Some(("storage", name)) if let Some(method) = variant(name) => {
-                storage::call(&self.plugin, method, params()?, room).await
+        let denied = |owner: &str, scope: &str| {
+            let message =
+                format!("{} is for {owner}, and this bridge serves {scope}", Quoted(method));
+            Err(Error::new(ErrorKind::AccessDenied, message))
+        };
+        let result = match (&self.scope, method.split_once('.').unwrap_or((method, ""))) {
+            (Scope::Plugin(plugin), ("storage", name)) if let Some(method) = variant(name) => {
+                storage::call(plugin, method, params()?, room).await
             }
-            Some(("kv", name)) if let Some(method) = variant(name) => {
-                kv::call(&self.plugin.kv(), method, params()?, room).await
+            (Scope::Plugin(plugin), ("kv", name)) if let Some(method) = variant(name) => {
+                kv::call(&plugin.kv(), method, params()?, room).await
             }
-            Some(("provider", _)) => {
-                let message =
-                    format!("{} is for the host, and this bridge serves a plugin", Quoted(method));
-                Err(Error::new(ErrorKind::AccessDenied, message))
+            (Scope::Host(host), ("provider", name)) if let Some(method) = variant(name) => {
+                provider::call(&**host, method, params()?, room).await
             }
+            (Scope::Plugin(_), ("provider", _)) => denied("the host", "a plugin"),
+            (Scope::Host(_), ("storage" | "kv" | "atomic", _)) => denied("a plugin", "the host"),
             _ => return Err(Failure::unknown_method(method)),
         };
         Ok(result?)

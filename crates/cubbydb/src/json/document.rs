@@ -24,6 +24,11 @@ impl Document {
         Self::at_depth(value, 1)
     }
 
+    /// Any text as a JSON string. Its limit is on the text, and is the caller's to check.
+    pub(crate) fn string(text: &str) -> Self {
+        Self(super::quote(text))
+    }
+
     fn at_depth<T: Serialize + ?Sized>(value: &T, depth: usize) -> Result<Self> {
         let text = serialize(value)?;
         let found = scan(&text, depth)?;

@@ -1,7 +1,5 @@
 //! The key-value store: a collection that every plugin has, read by key.
 
-use std::ops::Bound;
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -9,9 +7,8 @@ use super::records::{Records, decode};
 use super::{Entry, Plugin, Versioned};
 use crate::backend::Read;
 use crate::error::{Error, ErrorKind, Quoted, Result};
-use crate::key::{Key, Revision};
+use crate::key::{Key, KeyRange, Revision};
 use crate::limits;
-use crate::query::prefix_end;
 
 pub(super) const SETTINGS: &str = "settings:";
 
@@ -89,18 +86,13 @@ impl Kv {
         limit: Option<usize>,
         max_bytes: usize,
     ) -> Result<Vec<Entry<T>>> {
-        if limit == Some(0) {
-            return Err(Error::invalid("\"limit\" must be at least 1"));
-        }
         let [prefix, after] =
             [prefix, after.unwrap_or_default()].map(|part| [self.prefix, part].concat());
-        Key::check_part(&prefix).and(Key::check_part(&after))?;
-        let low =
-            if after >= prefix { Bound::Excluded(&*after) } else { Bound::Included(&*prefix) };
-        let end = prefix_end(&prefix);
+        Key::check_page(&prefix, &after, limit)?;
+        let range = KeyRange::new(&prefix, Some(&after));
         let records = self.records();
         let rows = records
-            .read(|reads| Read { max_bytes, ..reads.id_range(low, end.as_deref(), limit) })
+            .read(|reads| Read { max_bytes, ..reads.id_range("id, data", &range, limit) })
             .await?;
         limits::check(rows.bytes(), max_bytes, "bytes in a reply").map_err(Self::advise_paging)?;
         let entries = rows.iter().map(|row| {

@@ -12,13 +12,13 @@ use crate::database::Database;
 use crate::error::{Error, ErrorKind, Quoted, Result};
 use crate::json::Document;
 use crate::key::{Key, Revision};
+use crate::limits;
 use crate::manifest::Declaration;
 use crate::sql::Table;
 use crate::sql::catalog::Catalog;
 use crate::sql::read::Reads;
 use crate::sql::write::Writes;
 use crate::write::Step;
-use crate::{clock, limits};
 
 /// A collection as it was declared, and where its documents are.
 pub(super) struct Place {
@@ -120,7 +120,7 @@ impl Records {
     pub(super) async fn apply(&self, step: &Step) -> Result<Option<Vec<Rows>>> {
         let Place { database, table, .. } = &*self.place;
         let statements =
-            Writes { dialect: database.dialect, table, now: clock::now() }.statements(step);
+            Writes { dialect: database.dialect, table, now: database.now() }.statements(step);
         match self.executor.write(statements).await {
             Ok(written) => Ok(written),
             Err(fault) => Err(Box::pin(self.explain(fault)).await),

@@ -6,6 +6,7 @@ mod dialect;
 pub(crate) mod read;
 mod sqlite;
 mod table;
+pub(crate) mod upkeep;
 pub(crate) mod write;
 
 use binder::Binder;

@@ -5,7 +5,7 @@ use std::ops::Bound;
 use super::binder::{all, runs};
 use super::{Binder, BuiltIndex, Dialect, Table};
 use crate::backend::{Effort, Read, Statement};
-use crate::key::Key;
+use crate::key::{Key, KeyRange};
 use crate::query::{Direction, Seek, SortKey};
 use crate::{json, limits};
 
@@ -36,25 +36,25 @@ impl Reads<'_> {
         Read::new(by_ids(self.dialect, keys, select), effort)
     }
 
-    /// `id` and `data` of the documents with ids in a range, in order.
+    /// The given columns of the documents with ids in a range, in order.
     pub(crate) fn id_range(
         &self,
-        low: Bound<&str>,
-        end: Option<&str>,
+        columns: &str,
+        range: &KeyRange<'_>,
         limit: Option<usize>,
     ) -> Read {
         let mut binder = Binder::new(self.dialect);
         let mut tests = Vec::new();
-        match low {
+        match range.low {
             Bound::Included(low) => tests.push(format!("id >= {}", binder.text(low))),
             Bound::Excluded(low) => tests.push(format!("id > {}", binder.text(low))),
             Bound::Unbounded => {}
         }
-        tests.extend(end.map(|end| format!("id < {}", binder.text(end))));
+        tests.extend(range.end.as_ref().map(|end| format!("id < {}", binder.text(end))));
         let limit =
             binder.integer(limit.and_then(|limit| limit.try_into().ok()).unwrap_or(i64::MAX));
         let (table, tests) = (self.table.name(), all(&tests));
-        let sql = format!("SELECT id, data FROM {table} WHERE {tests} ORDER BY id LIMIT {limit}");
+        let sql = format!("SELECT {columns} FROM {table} WHERE {tests} ORDER BY id LIMIT {limit}");
         Read::new(vec![binder.finish(sql)], Effort::Unknown)
     }
 

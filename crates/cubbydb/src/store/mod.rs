@@ -1,6 +1,7 @@
 //! The host's handle on a database.
 
 mod connect;
+mod host;
 mod lifecycle;
 mod options;
 
@@ -44,7 +45,8 @@ impl Store {
 
     /// Opens a store with settings other than the defaults.
     pub async fn open_with(url: &str, options: Options) -> Result<Self> {
-        Ok(Self(Arc::new(connect::open(url, options).await?)))
+        let host = options.host.clone();
+        Ok(Self(Arc::new(Database { host, ..connect::open(url, options).await? })))
     }
 
     /// Makes the database match a manifest, and gives the plugin's handle.
@@ -80,7 +82,9 @@ impl Store {
 
     /// Every plugin that the store holds data for, in order of id.
     pub async fn plugins(&self) -> Result<Vec<PluginInfo>> {
-        let plugins = self.0.catalog(None).await?.plugins.into_iter().map(|(id, record)| {
+        let mut plugins = self.0.catalog(None).await?.plugins;
+        plugins.retain(|id, _| Manifest::is_id(id));
+        let plugins = plugins.into_iter().map(|(id, record)| {
             let undeclared = |name: &&String| *name != KV && !record.declared.contains(*name);
             let retained = record.tables.keys().filter(undeclared).cloned().collect();
             PluginInfo { manifest: record.manifest(&id), installed: record.installed, retained }

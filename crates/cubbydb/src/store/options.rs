@@ -1,9 +1,13 @@
 //! Settings for opening a store.
 
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
+use crate::clock::Clock;
+use crate::database::HostSettings;
 use crate::error::{Error, ErrorKind, Quoted, Result};
+use crate::provider::StorageProvider;
 
 /// What an acknowledged write survives.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -39,11 +43,17 @@ pub struct Options {
     pub(super) durability: Durability,
     pub(super) create: bool,
     pub(super) timeout: Duration,
+    pub(super) host: HostSettings,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { durability: Durability::Full, create: true, timeout: Duration::from_secs(30) }
+        Self {
+            durability: Durability::Full,
+            create: true,
+            timeout: Duration::from_secs(30),
+            host: HostSettings::default(),
+        }
     }
 }
 
@@ -68,6 +78,23 @@ impl Options {
     pub fn timeout(self, timeout: Duration) -> Self {
         // The engines count this in 32 bits of milliseconds.
         Self { timeout: timeout.min(Duration::from_millis(i32::MAX as u64)), ..self }
+    }
+
+    /// Whether the store would be created if there were none.
+    pub fn creates(&self) -> bool {
+        self.create
+    }
+
+    /// Where write times and sweeps get the time from.
+    pub fn clock(mut self, clock: impl Into<Clock>) -> Self {
+        self.host.clock = clock.into();
+        self
+    }
+
+    /// Keeps the host's keys in this provider and not in the database.
+    pub fn provider(mut self, provider: Arc<dyn StorageProvider>) -> Self {
+        self.host.provider = Some(provider);
+        self
     }
 
     /// Applies one setting from a URL.

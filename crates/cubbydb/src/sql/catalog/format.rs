@@ -23,15 +23,16 @@ pub(crate) fn migration(dialect: &dyn Dialect, version: i64) -> Option<Vec<State
     Some(statements.chain([Statement { required: true, ..advance.into() }]).collect())
 }
 
-fn create_catalog(_: &dyn Dialect) -> Vec<String> {
+fn create_catalog(dialect: &dyn Dialect) -> Vec<String> {
     let statements = [
-        "CREATE TABLE cubby_store (format BIGINT NOT NULL, next_number BIGINT NOT NULL)",
-        "INSERT INTO cubby_store VALUES (0, 1)",
+        "CREATE TABLE cubby_store (format BIGINT NOT NULL, next_number BIGINT NOT NULL, \
+         retention_preset TEXT)",
+        "INSERT INTO cubby_store VALUES (0, 1, NULL)",
         "CREATE TABLE cubby_plugins (id TEXT NOT NULL PRIMARY KEY, version TEXT, \
          installed BIGINT NOT NULL, secret_settings TEXT NOT NULL)",
         "CREATE TABLE cubby_collections (plugin TEXT NOT NULL, name TEXT NOT NULL, \
          number BIGINT NOT NULL UNIQUE, declared BIGINT NOT NULL, indexes TEXT NOT NULL, \
          PRIMARY KEY (plugin, name))",
     ];
-    statements.map(str::to_owned).into()
+    statements.map(str::to_owned).into_iter().chain(super::host::create(dialect)).collect()
 }

@@ -2,7 +2,9 @@
 
 mod change;
 pub(crate) mod format;
+pub(crate) mod host;
 mod record;
 
 pub(crate) use change::Change;
+pub(crate) use host::HOST_TABLE;
 pub(crate) use record::{Catalog, KV, PluginRecord};

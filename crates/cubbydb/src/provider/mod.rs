@@ -1,0 +1,39 @@
+//! The host's own state: text under keys, behind one small interface.
+//!
+//! ```
+//! use cubbydb::{Store, Timestamp};
+//!
+//! #[derive(serde::Serialize, serde::Deserialize)]
+//! struct Session {
+//!     user: String,
+//!     started: Timestamp,
+//! }
+//!
+//! # #[tokio::main] async fn main() -> cubbydb::Result<()> {
+//! let store = Store::open("memory:").await?;
+//! let provider = store.provider();
+//! provider.set("skills:weather", "any text").await?;
+//!
+//! let sessions = provider.namespace::<Session>("sessions");
+//! sessions.set("sess_abc", &Session { user: "ada".into(), started: store.now() }).await?;
+//! assert_eq!(provider.list("").await?, ["sessions:sess_abc", "skills:weather"]);
+//! # Ok(()) }
+//! ```
+
+mod checked;
+mod interface;
+mod memory;
+mod namespace;
+mod record;
+mod sql;
+
+pub use async_trait::async_trait;
+pub(crate) use checked::checked;
+pub use interface::{Pages, StorageProvider};
+pub use memory::{memory, memory_with};
+pub use namespace::Namespace;
+pub use record::{Record, Removal};
+pub(crate) use sql::SqlProvider;
+
+/// The most records in a page of a scan, and so in one write of a sweep.
+const PAGE_RECORDS: usize = 512;

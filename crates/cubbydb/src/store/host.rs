@@ -1,0 +1,27 @@
+//! What a store does for the host itself.
+
+use std::sync::Arc;
+
+use super::Store;
+use crate::bridge::Bridge;
+use crate::clock::Timestamp;
+use crate::provider::{SqlProvider, StorageProvider, checked};
+
+impl Store {
+    /// The host's own keys, which no plugin can reach. They are in this store's database, unless
+    /// [`Options::provider`](super::Options::provider) has put them elsewhere.
+    pub fn provider(&self) -> Arc<dyn StorageProvider> {
+        let elsewhere = self.0.host.provider.clone();
+        checked(elsewhere.unwrap_or_else(|| Arc::new(SqlProvider::host(&self.0))))
+    }
+
+    /// A bridge that reaches the host's keys and nothing else.
+    pub fn host_bridge(&self) -> Bridge {
+        Bridge::host(self.provider())
+    }
+
+    /// The time by the store's clock.
+    pub fn now(&self) -> Timestamp {
+        self.0.host.clock.now()
+    }
+}
