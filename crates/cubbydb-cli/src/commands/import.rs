@@ -82,7 +82,7 @@ impl Import {
             return Ok((parse_id(id)?, data));
         };
         let fields: IndexMap<String, &RawValue> = serde_json::from_str(record.get())
-            .map_err(|_| Failure::new("a key holds a lone surrogate"))?;
+            .map_err(|cause| Failure::new(format!("not valid JSON: {}", input::reason(&cause))))?;
         let id = fields.get(field);
         let id = id.ok_or_else(|| Failure::new(format!("the document has no field {field:?}")))?;
         Ok((parse_id(id)?, record))

@@ -33,9 +33,9 @@ impl Replacement {
     }
 
     fn beside(path: PathBuf) -> io::Result<Self> {
-        let new = NamedTempFile::with_prefix_in(".cubbydb-partial-", folder(&path));
-        // The cause would name the temporary file, which the user has never heard of.
-        Ok(Self::Beside { new: new.map_err(|cause| cause.kind())?, path })
+        // A missing folder is then reported without the name of a file that the user never gave.
+        let folder = fs::canonicalize(folder(&path))?;
+        Ok(Self::Beside { new: NamedTempFile::with_prefix_in(".cubbydb-partial-", folder)?, path })
     }
 
     pub(crate) fn file(&self) -> &File {

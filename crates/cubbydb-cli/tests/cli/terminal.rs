@@ -1,0 +1,120 @@
+//! What a person sees, through a real pseudo-terminal.
+
+use std::fs::File;
+use std::io::{Read, Write};
+
+use rustix::fs::{Mode, OFlags};
+use rustix::pty::{self, OpenptFlags};
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, items};
+
+/// The exit code and all that was shown, after `typed` is typed.
+fn on_terminal(sandbox: &Sandbox, arguments: &str, typed: &str) -> (i32, String) {
+    let screen = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    pty::grantpt(&screen).and_then(|()| pty::unlockpt(&screen)).unwrap();
+    let name = pty::ptsname(&screen, Vec::new()).unwrap();
+    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let end = || rustix::fs::open(&*name, flags, Mode::empty()).unwrap();
+    let mut command = sandbox.command(arguments);
+    command.env("NO_COLOR", "1").env("TERM", "xterm").stdin(end()).stdout(end()).stderr(end());
+    let mut child = command.spawn().unwrap();
+    drop(command);
+
+    let (mut screen, mut shown) = (File::from(screen), Vec::new());
+    screen.write_all(typed.as_bytes()).unwrap();
+    // Linux ends the reading with an error once the other side is closed.
+    let _ = screen.read_to_end(&mut shown);
+    (child.wait().unwrap().code().unwrap(), String::from_utf8(shown).unwrap().replace("\r\n", "\n"))
+}
+
+/// The cells of each row of the tables that a command shows.
+fn rows(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
+    let (code, shown) = on_terminal(sandbox, arguments, "");
+    assert_eq!(code, 0, "{shown}");
+    let cells =
+        |row: &str| row.replace(['│', '┆'], "").split_whitespace().collect::<Vec<_>>().join(" ");
+    shown.lines().filter(|line| line.starts_with('│')).map(cells).collect()
+}
+
+#[test]
+fn results_are_tables_unless_json_is_asked_for() {
+    let sandbox = Sandbox::stocked(2);
+    let table = |arguments| rows(&sandbox, arguments);
+    assert_eq!(table("query shop/items"), ["id n kind sku", "i0 0 even sku-0", "i1 1 odd sku-1"]);
+    assert_eq!(table("get shop/items i1")[..3], ["field value", "n 1", "kind \"odd\""]);
+    assert_eq!(table("explain shop/items --order-by n")[1], "n no no none");
+    assert_eq!(table("plugin list")[1], "shop 1.0.0 installed copies, items");
+    assert_eq!(table("plugin check shop.jsonc")[1], r#"items "n", "kind", ["kind","n"] "sku""#);
+    assert_eq!(on_terminal(&sandbox, "query shop/items --all --json", ""), (0, items(2)));
+}
+
+#[test]
+fn a_page_says_how_to_go_on_and_all_shows_every_document() {
+    let sandbox = Sandbox::stocked(130);
+    let (_, shown) = on_terminal(&sandbox, "query shop/items --limit 1", "");
+    let cursor = shown.trim_end().rsplit_once("--cursor ").unwrap().1;
+    assert_eq!(rows(&sandbox, &format!("query shop/items --cursor {cursor}"))[1], "i1 1 odd sku-1");
+    let all = rows(&sandbox, "query shop/items --all");
+    assert_eq!(all.iter().filter(|row| row.contains("sku-")).count(), 130);
+}
+
+#[test]
+fn a_wide_document_is_cut_to_the_screen_and_says_so() {
+    let sandbox = Sandbox::shop();
+    let wide: Value = (0..30).map(|n| (format!("f{n}"), "é".repeat(500))).collect();
+    sandbox.feed("put shop/items a", wide.to_string()).ok();
+    let (_, shown) = on_terminal(&sandbox, "query shop/items", "");
+    assert!(shown.contains("é…") && shown.contains("2 of 30 fields fit"), "{shown}");
+    assert!(shown.lines().all(|line| line.chars().count() <= 100), "{shown}");
+}
+
+#[test]
+fn control_characters_never_reach_the_terminal() {
+    const EVIL: &str = "\u{1b}]0;x\u{7}\u{9b}2J\u{7f}\r\u{202e}";
+    let sandbox = Sandbox::shop();
+    let document = json!({ EVIL: EVIL });
+    sandbox.feed(&format!("put shop/items {EVIL}"), document.to_string()).ok();
+    sandbox.write(&format!("{EVIL}.json"), format!("/* {EVIL} */ {{ \"slug\": 1 }}"));
+    for (arguments, expected) in [
+        ("query shop/items", 0),
+        ("query shop/items --json", 0),
+        ("get shop/items EVIL", 0),
+        ("export shop/items", 0),
+        ("get shop/EVIL a", 1),
+        ("get EVIL/items a", 1),
+        ("import shop/items EVIL", 1),
+        ("plugin check EVIL.json", 1),
+        ("plugin check EVIL", 1),
+        ("get EVIL a", 2),
+        ("delete shop/items xEVIL", 0),
+    ] {
+        let (code, shown) = on_terminal(&sandbox, &arguments.replace("EVIL", EVIL), "");
+        assert_eq!(code, expected, "{arguments}: {shown:?}");
+        let raw = |c: char| c != '\n' && (c.is_control() || c == '\u{202e}');
+        assert!(shown.contains("2J") && !shown.contains(raw), "{arguments}: {shown:?}");
+    }
+    let (_, shown) = on_terminal(&sandbox, &format!("get shop/items {EVIL} --json"), "");
+    assert_eq!(serde_json::from_str::<Value>(&shown).unwrap(), document);
+}
+
+#[test]
+fn a_purge_asks_first() {
+    let sandbox = Sandbox::stocked(1);
+    for (typed, expected, plugins) in [("\n", 1, 1), ("no\n", 1, 1), ("y\n", 0, 0)] {
+        let (code, shown) = on_terminal(&sandbox, "plugin remove shop --purge", typed);
+        assert!(shown.contains("Go ahead? [y/N]"), "{shown}");
+        assert_eq!((code, sandbox.run("plugin list").lines().len()), (expected, plugins));
+    }
+}
+
+#[test]
+fn an_import_shows_its_progress() {
+    let sandbox = Sandbox::shop();
+    sandbox.write("in.jsonl", items(100));
+    let (_, shown) = on_terminal(&sandbox, "import shop/items in.jsonl", "");
+    assert!(
+        shown.contains(" KiB/") && shown.ends_with("Imported 100 into shop/items\n"),
+        "{shown:?}"
+    );
+}
