@@ -1,3 +1,20 @@
-//! The behaviour suite.
+//! The behaviour suite: every case, on every backend, through the Rust API and through the bridge.
+//!
+//! A test is named `backend::transport::topic::case`, so `cargo test --test behaviour sqlite::bridge`
+//! runs one column of the matrix.
 
-fn main() {}
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod backends;
+mod bench;
+mod cases;
+mod client;
+mod log;
+mod matrix;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    log::start();
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), matrix::trials()).exit_code()
+}

@@ -1,0 +1,72 @@
+//! What a case is given: an empty database, and clients of plugins in it.
+
+use std::sync::Arc;
+
+use cubbydb::{Manifest, Store};
+use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+
+use crate::backends::{Backend, Database};
+use crate::client::{Client, Transport};
+
+#[derive(Clone)]
+pub(crate) struct Bench {
+    pub(crate) backend: Backend,
+    pub(crate) transport: Transport,
+    pub(crate) database: Arc<Database>,
+    /// Opened on first use, so that a case can start from nothing.
+    store: Arc<OnceCell<Store>>,
+}
+
+/// The manifest of the plugin `app`, whose one collection `docs` has this declaration.
+pub(crate) fn app(version: &str, docs: Value) -> Manifest {
+    manifest(json!({ "slug": "app", "version": version, "storage": { "docs": docs } }))
+}
+
+pub(crate) fn manifest(json: Value) -> Manifest {
+    Manifest::parse(&json.to_string()).unwrap()
+}
+
+impl Bench {
+    pub(crate) async fn new(backend: Backend, transport: Transport) -> Self {
+        let database = Arc::new(backend.create().await);
+        Self { backend, transport, database, store: Arc::default() }
+    }
+
+    pub(crate) async fn store(&self) -> &Store {
+        self.store.get_or_init(async || Store::open(&self.database.url()).await.unwrap()).await
+    }
+
+    /// The same database through a store of its own, as another process has it.
+    pub(crate) fn second(&self) -> Self {
+        Self { store: Arc::default(), ..self.clone() }
+    }
+
+    pub(crate) async fn close(&self) {
+        if let Some(store) = self.store.get() {
+            store.close().await.unwrap();
+        }
+    }
+
+    /// Loads a plugin, and gives a client of its collection `docs`.
+    pub(crate) async fn load(&self, manifest: Manifest) -> Client {
+        Client::new(self.store().await.load(manifest).await.unwrap(), self.transport)
+    }
+
+    /// Loads [`app`] with these indexes.
+    pub(crate) async fn indexed(&self, indexes: Value) -> Client {
+        self.load(app("1.0.0", json!({ "indexes": indexes }))).await
+    }
+
+    /// A collection and a key-value store, for the rules that hold for both.
+    pub(crate) async fn keyed(&self) -> [Client; 2] {
+        let docs = self.indexed(json!(["v"])).await;
+        [docs.kv(), docs]
+    }
+
+    /// The table of a collection of [`app`], for an operator's SQL.
+    pub(crate) async fn table(&self, collection: &str) -> String {
+        let find = "SELECT number FROM cubby_collections WHERE plugin = 'app' AND name =";
+        format!("cubby_c{}", self.database.sql(&format!("{find} '{collection}'")).await.unwrap())
+    }
+}

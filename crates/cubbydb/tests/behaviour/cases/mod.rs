@@ -1,0 +1,35 @@
+//! The cases, by topic. One that is missing from its file's `CASES` is reported as dead code.
+
+mod batches;
+mod documents;
+mod explain;
+mod filters;
+mod isolation;
+mod kv;
+mod limits;
+mod loading;
+mod messages;
+mod order;
+mod pages;
+mod revisions;
+mod unique;
+mod updates;
+
+use crate::matrix::Case;
+
+pub(crate) const TOPICS: &[&[Case]] = &[
+    batches::CASES,
+    documents::CASES,
+    explain::CASES,
+    filters::CASES,
+    isolation::CASES,
+    kv::CASES,
+    limits::CASES,
+    loading::CASES,
+    messages::CASES,
+    order::CASES,
+    pages::CASES,
+    revisions::CASES,
+    unique::CASES,
+    updates::CASES,
+];

@@ -1,0 +1,91 @@
+//! The calls that most cases make, in few words.
+
+use std::fmt::Display;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Client, item};
+
+/// A page without its documents, which may hold numbers that a `Value` cannot.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Page {
+    items: Vec<Id>,
+    has_more: bool,
+    cursor: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Id {
+    id: String,
+}
+
+impl Client {
+    pub(crate) async fn put(&self, id: &str, data: impl Display) {
+        assert_eq!(self.call("put", item(id, data)).await, Value::Null);
+    }
+
+    pub(crate) async fn get(&self, id: &str) -> Value {
+        self.call("get", json!({ "id": id })).await
+    }
+
+    /// A document's exact text.
+    pub(crate) async fn text(&self, id: &str) -> String {
+        self.send("get", json!({ "id": id })).await.unwrap()
+    }
+
+    pub(crate) async fn delete(&self, id: &str) -> bool {
+        self.call("delete", json!({ "id": id })).await.as_bool().unwrap()
+    }
+
+    pub(crate) async fn revision(&self, id: &str) -> String {
+        let versioned = self.call("getVersioned", json!({ "id": id })).await;
+        versioned["revision"].as_str().unwrap().to_owned()
+    }
+
+    /// Stores documents in order, with their positions as ids.
+    pub(crate) async fn fill(&self, documents: impl IntoIterator<Item: Display>) {
+        let items = documents.into_iter().enumerate().map(|(at, data)| item(&at.to_string(), data));
+        self.call("putMany", format!(r#"{{"items":[{}]}}"#, items.collect::<Vec<_>>().join(",")))
+            .await;
+    }
+
+    /// Like [`fill`](Self::fill), with documents whose field `v` holds each of these values.
+    pub(crate) async fn fill_values(&self, values: impl IntoIterator<Item: Display>) {
+        self.fill(values.into_iter().map(|value| format!(r#"{{"v":{value}}}"#))).await;
+    }
+
+    /// One page's ids, and its cursor.
+    pub(crate) async fn page(&self, query: &Value) -> (Vec<String>, Option<String>) {
+        let page: Page = serde_json::from_str(&self.send("query", query).await.unwrap()).unwrap();
+        assert_eq!(page.has_more, page.cursor.is_some(), "a cursor comes exactly with hasMore");
+        (page.items.into_iter().map(|item| item.id).collect(), page.cursor)
+    }
+
+    /// The ids on every page of a query, joined by spaces.
+    pub(crate) async fn drain(&self, mut query: Value) -> String {
+        let (mut all, mut cursor) = self.page(&query).await;
+        while let Some(after) = cursor {
+            query["cursor"] = after.into();
+            let (ids, next) = self.page(&query).await;
+            assert!(ids.first().is_some_and(|id| !all.contains(id)), "{ids:?} follows {all:?}");
+            all.extend(ids);
+            cursor = next;
+        }
+        all.join(" ")
+    }
+
+    /// The ids that a filter matches, in creation order. `count` must agree.
+    pub(crate) async fn matching(&self, filter: Value) -> String {
+        let ids = self.drain(json!({ "where": filter })).await;
+        let count = self.call("count", json!({ "where": filter })).await;
+        assert_eq!(count, ids.split_whitespace().count(), "count and query differ on {filter}");
+        ids
+    }
+
+    /// Every id, in creation order.
+    pub(crate) async fn ids(&self) -> String {
+        self.matching(json!({})).await
+    }
+}
