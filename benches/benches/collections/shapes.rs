@@ -30,6 +30,15 @@ pub(crate) async fn all(submissions: &Collection<Submission>, count: usize) -> R
     }
     let sequence = (0..count).position(|number| forms::id(number) == last).ok_or("unknown id")? + 1;
 
+    // A plain `IN` would sort every match, which is too easy to beat.
+    let chosen = ["form-03", "form-07", "form-11"];
+    let walk = |form| {
+        format!(
+            "SELECT * FROM (SELECT seq, created_at FROM submissions WHERE form_id = '{form}' {newest} LIMIT 51) AS walk"
+        )
+    };
+    let merged = format!("{} {newest} LIMIT 51", chosen.map(walk).join(" UNION ALL "));
+
     let shapes = [
         (
             "equality",
@@ -54,8 +63,8 @@ pub(crate) async fn all(submissions: &Collection<Submission>, count: usize) -> R
         ),
         (
             "`in`, ordered",
-            filter(field("formId").one_of(["form-03", "form-07", "form-11"])).desc("createdAt"),
-            format!("WHERE form_id IN ('form-03', 'form-07', 'form-11') {newest}"),
+            filter(field("formId").one_of(chosen)).desc("createdAt"),
+            format!("WHERE seq IN (SELECT seq FROM ({merged}) AS merged) {newest}"),
         ),
         (
             "deep in a drain",

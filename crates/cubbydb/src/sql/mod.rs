@@ -11,5 +11,5 @@ pub(crate) mod write;
 
 use binder::Binder;
 pub(crate) use dialect::Dialect;
-pub(crate) use sqlite::SqliteDialect;
+pub(crate) use sqlite::SQLITE;
 pub(crate) use table::{BuiltIndex, Table};

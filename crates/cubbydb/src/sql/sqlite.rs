@@ -24,7 +24,11 @@ const NOW: &str = "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTE
 /// D1 allows a function 32 arguments: the document, and a path and a value for each of these.
 const FIELDS_PER_CALL: usize = 15;
 
-pub(crate) struct SqliteDialect;
+pub(crate) struct SqliteDialect {
+    list_bytes: usize,
+}
+
+pub(crate) const SQLITE: SqliteDialect = SqliteDialect { list_bytes: 8 << 20 };
 
 /// The sort key of a value, given its JSON type's name and its SQL value.
 fn key_of(json_type: &str, value: &str) -> String {
@@ -90,8 +94,7 @@ impl Dialect for SqliteDialect {
     }
 
     fn list_bytes(&self) -> usize {
-        // Escaping may double it, and D1 takes 2 MB.
-        900_000
+        self.list_bytes
     }
 
     fn items(&self, binder: &mut Binder<'_>, items: &[(Key, Document)]) -> String {

@@ -8,7 +8,7 @@ use crate::backend::Fault;
 use crate::backend::sqlite::{Settings, Sqlite};
 use crate::database::Database;
 use crate::error::{Error, ErrorKind, Quoted, Result};
-use crate::sql::SqliteDialect;
+use crate::sql::SQLITE;
 use crate::sql::catalog::format;
 
 pub(super) async fn open(url: &str, options: Options) -> Result<Database> {
@@ -59,7 +59,7 @@ async fn sqlite(path: Option<PathBuf>, options: Options) -> Result<Database> {
     let create = options.create || path.is_none();
     let sync = options.durability == Durability::Full;
     let backend = Sqlite::open(Settings { path, create, sync, timeout: options.timeout }).await?;
-    migrated(Database::new(Arc::new(backend), &SqliteDialect), create).await
+    migrated(Database::new(Arc::new(backend), &SQLITE), create).await
 }
 
 async fn migrated(database: Database, create: bool) -> Result<Database> {

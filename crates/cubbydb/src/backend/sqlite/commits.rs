@@ -2,7 +2,7 @@
 //! one sync of the disk, and it answers none of them before that sync.
 
 use std::sync::mpsc::Receiver;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
 use tokio::sync::oneshot;
@@ -13,6 +13,7 @@ use crate::backend::{Fault, Read, Rows, Statement, Written, closed};
 
 /// The most calls in one transaction, which bounds how long the first of them waits.
 const GROUP: usize = 256;
+const LINGER: Duration = Duration::from_micros(200);
 
 pub(super) type Reply<T> = oneshot::Sender<Result<T, Fault>>;
 
@@ -27,12 +28,26 @@ pub(super) enum Job {
 
 pub(super) struct Write {
     pub(super) statements: Vec<Statement>,
+    pub(super) queued: Instant,
     pub(super) reply: Reply<Written>,
 }
 
 /// A caller that has stopped listening needs no answer.
 fn answer<T>(reply: Reply<T>, result: Result<T, Fault>) {
     let _ = reply.send(result);
+}
+
+/// The next job. Waking a sleeping thread costs a good part of what a write does, so the thread stays
+/// awake just long enough for a caller that it has answered to ask again.
+fn receive(jobs: &Receiver<Job>) -> Option<Job> {
+    let start = Instant::now();
+    while start.elapsed() < LINGER {
+        match jobs.try_recv() {
+            Ok(job) => return Some(job),
+            Err(_) => std::thread::yield_now(),
+        }
+    }
+    jobs.recv().ok()
 }
 
 pub(super) struct Commits {
@@ -46,24 +61,35 @@ impl Commits {
         connection.busy_timeout(Duration::ZERO)?;
         // The pages that a savepoint may have to restore stay in memory, not in a temporary file.
         connection.execute_batch("PRAGMA temp_store = MEMORY")?;
+        // Up to 64 MiB of cached pages. A checkpoint every 16 MiB of log writes a busy page once
+        // where more frequent ones would write it each time, and a larger log shrinks back to 64 MiB.
+        connection.execute_batch(
+            "PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 4000; \
+             PRAGMA journal_size_limit = 67108864",
+        )?;
         Ok(Self { connection, timeout })
     }
 
     pub(super) fn serve(self, jobs: &Receiver<Job>) {
-        let mut next = None;
-        while let Some(job) = next.take().or_else(|| jobs.recv().ok()) {
+        let (mut next, mut crowded) = (None, false);
+        while let Some(job) = next.take().or_else(|| receive(jobs)) {
             match job {
                 Job::Read(read, reply) => answer(reply, self.read(&read)),
                 Job::Write(write) => {
-                    let mut group = vec![write];
-                    while group.len() < GROUP && next.is_none() {
-                        match jobs.try_recv() {
-                            Ok(Job::Write(write)) => group.push(write),
-                            Ok(other) => next = Some(other),
-                            Err(_) => break,
+                    let waiting = std::iter::from_fn(|| match jobs.try_recv() {
+                        Ok(Job::Write(write)) => Some(write),
+                        other => {
+                            next = other.ok();
+                            None
                         }
+                    });
+                    let mut waiting = waiting.fuse().peekable();
+                    // After a shared commit, its other callers are about to ask again.
+                    if crowded || waiting.peek().is_some() || write.statements.len() > 1 {
+                        crowded = self.commit_group(write, &mut waiting) > 1;
+                    } else {
+                        answer(write.reply, self.commit_alone(&write.statements, write.queued));
                     }
-                    self.commit_group(group);
                 }
                 Job::Begin(jobs, reply) => self.serve_transaction(&jobs, reply),
                 Job::Finish(reply) => {
@@ -76,39 +102,48 @@ impl Commits {
         }
     }
 
-    fn commit_group(&self, group: Vec<Write>) {
-        if let Err(fault) = self.begin() {
-            return group.into_iter().for_each(|write| answer(write.reply, Err(fault.clone())));
+    /// A statement that is its own transaction is spared the copy of each page that SQLite makes in
+    /// order to undo a statement inside a larger one.
+    fn commit_alone(&self, statements: &[Statement], asked: Instant) -> Result<Written, Fault> {
+        let left = self.timeout.saturating_sub(asked.elapsed());
+        connection::retry_while_busy(left, || self.run(statements)).map_err(errors::of_commit)
+    }
+
+    /// Commits `first` together with the writes that arrive while the group is being applied, and
+    /// gives the size of the group.
+    fn commit_group(&self, first: Write, waiting: &mut dyn Iterator<Item = Write>) -> usize {
+        if let Err(fault) = self.begin(first.queued) {
+            answer(first.reply, Err(fault));
+            return 1;
         }
-        let mut results = Vec::with_capacity(group.len());
-        for write in &group {
-            results.push(self.apply(&write.statements));
+        let mut group = Vec::new();
+        for write in std::iter::once(first).chain(waiting).take(GROUP) {
+            group.push((self.apply(&write.statements), write));
             if self.connection.is_autocommit() {
                 break;
             }
         }
-        let committed = match results.last() {
+        let committed = match group.last() {
             // An error such as a full disk has made SQLite roll back the whole transaction.
-            Some(Err(fault)) if self.connection.is_autocommit() => Err(fault.clone()),
+            Some((Err(fault), _)) if self.connection.is_autocommit() => Err(fault.clone()),
             _ => self.commit(),
         };
-        match committed {
-            Ok(()) => group
-                .into_iter()
-                .zip(results)
-                .for_each(|(write, result)| answer(write.reply, result)),
-            // One caller's failure must not be another's, so each gets a transaction of its own.
-            Err(fault) if group.len() > 1 && !fault.is_in_doubt() => {
-                group.into_iter().for_each(|write| self.commit_group(vec![write]));
-            }
-            Err(fault) => {
-                group.into_iter().for_each(|write| answer(write.reply, Err(fault.clone())))
+        let size = group.len();
+        for (result, write) in group {
+            match &committed {
+                Ok(()) => answer(write.reply, result),
+                // One caller's failure must not be another's, so each gets a transaction of its own.
+                Err(fault) if size > 1 && !fault.is_in_doubt() => {
+                    self.commit_group(write, &mut std::iter::empty());
+                }
+                Err(fault) => answer(write.reply, Err(fault.clone())),
             }
         }
+        size
     }
 
     fn serve_transaction(&self, jobs: &Receiver<Job>, started: Reply<()>) {
-        answer(started, self.begin());
+        answer(started, self.begin(Instant::now()));
         while !self.connection.is_autocommit()
             && let Ok(job) = jobs.recv()
         {
@@ -122,10 +157,10 @@ impl Commits {
         roll_back(&self.connection);
     }
 
-    fn begin(&self) -> Result<(), Fault> {
-        Ok(connection::retry_while_busy(self.timeout, || {
-            command(&self.connection, "BEGIN IMMEDIATE")
-        })?)
+    /// The timeout counts from when the caller asked, so the waits of a queue do not add up.
+    fn begin(&self, asked: Instant) -> Result<(), Fault> {
+        let left = self.timeout.saturating_sub(asked.elapsed());
+        Ok(connection::retry_while_busy(left, || command(&self.connection, "BEGIN IMMEDIATE"))?)
     }
 
     fn commit(&self) -> Result<(), Fault> {
@@ -142,10 +177,10 @@ impl Commits {
     fn apply(&self, statements: &[Statement]) -> Result<Written, Fault> {
         // SQLite undoes a single statement that fails by itself.
         if statements.len() <= 1 {
-            return self.run(statements);
+            return Ok(self.run(statements)?);
         }
         command(&self.connection, "SAVEPOINT call")?;
-        let written = self.run(statements);
+        let written = self.run(statements).map_err(Fault::from);
         let undone = match written {
             Ok(Some(_)) => Ok(()),
             _ => command(&self.connection, "ROLLBACK TO call"),
@@ -157,7 +192,7 @@ impl Commits {
         written
     }
 
-    fn run(&self, statements: &[Statement]) -> Result<Written, Fault> {
+    fn run(&self, statements: &[Statement]) -> rusqlite::Result<Written> {
         let mut results = Vec::with_capacity(statements.len());
         for statement in statements {
             let mut rows = Rows::default();

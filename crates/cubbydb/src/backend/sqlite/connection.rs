@@ -6,8 +6,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode};
 
-use crate::backend::{Fault, Param, Read, Rows, Statement};
-use crate::error::Error;
+use crate::backend::{Param, Read, Rows, Statement};
 
 const PREPARED_STATEMENTS: usize = 512;
 
@@ -15,8 +14,6 @@ pub(super) fn configure(connection: Connection) -> rusqlite::Result<Connection> 
     connection.set_prepared_statement_cache_capacity(PREPARED_STATEMENTS);
     // With this, a plan never depends on bound values, so binding them never compiles it again.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-    // 16 MiB of cached pages, and a log that shrinks back to 64 MiB after a large transaction.
-    connection.execute_batch("PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 67108864")?;
     Ok(connection)
 }
 
@@ -54,36 +51,13 @@ pub(super) fn retry_while_busy<T>(
     }
 }
 
-/// Why a statement stopped, before it is turned into a [`Fault`] and logged.
-pub(super) enum Stopped {
-    Sqlite(rusqlite::Error),
-    BadValue,
-}
-
-impl From<rusqlite::Error> for Stopped {
-    fn from(cause: rusqlite::Error) -> Self {
-        Self::Sqlite(cause)
-    }
-}
-
-impl From<Stopped> for Fault {
-    fn from(stopped: Stopped) -> Self {
-        match stopped {
-            Stopped::Sqlite(cause) => cause.into(),
-            Stopped::BadValue => {
-                Error::corrupt("a column holds neither an integer nor UTF-8 text").into()
-            }
-        }
-    }
-}
-
 /// Adds a statement's rows to `rows` until there are `enough`.
 pub(super) fn run(
     connection: &Connection,
     statement: &Statement,
     rows: &mut Rows,
     enough: impl Fn(&Rows) -> bool,
-) -> Result<(), Stopped> {
+) -> rusqlite::Result<()> {
     let mut prepared = connection.prepare_cached(&statement.sql)?;
     for (number, param) in (1_usize..).zip(&statement.params) {
         match param {
@@ -100,10 +74,7 @@ pub(super) fn run(
             match row.get_ref(column)? {
                 ValueRef::Null => rows.push_null(),
                 ValueRef::Integer(integer) => rows.push_integer(integer),
-                ValueRef::Text(text) => {
-                    rows.push_text(str::from_utf8(text).map_err(|_| Stopped::BadValue)?)
-                }
-                ValueRef::Real(_) | ValueRef::Blob(_) => return Err(Stopped::BadValue),
+                other => rows.push_text(other.as_str()?),
             }
         }
         rows.end_row();
@@ -112,7 +83,7 @@ pub(super) fn run(
 }
 
 /// Runs a read's statements. The caller sees to it that they share a snapshot.
-pub(super) fn read(connection: &Connection, read: &Read) -> Result<Rows, Stopped> {
+pub(super) fn read(connection: &Connection, read: &Read) -> rusqlite::Result<Rows> {
     let mut rows = Rows::default();
     for statement in &read.statements {
         if read.is_satisfied_by(&rows) {

@@ -33,6 +33,9 @@ impl From<rusqlite::Error> for Fault {
         let (code, message) = match &cause {
             rusqlite::Error::SqliteFailure(code, message) => (code, message.as_deref()),
             rusqlite::Error::SqlInputError { error, msg, .. } => (error, Some(msg.as_str())),
+            rusqlite::Error::FromSqlConversionFailure(..) | rusqlite::Error::Utf8Error(..) => {
+                return Error::corrupt("a column holds neither an integer nor UTF-8 text").into();
+            }
             _ => return failure("an unexpected result", &cause).into(),
         };
         let error = match code.code {

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use tokio::sync::Semaphore;
 
-use super::connection::{self, Stopped};
+use super::connection;
 use crate::backend::{Effort, Fault, Read, Rows, closed};
 
 /// How many reads may run on blocking threads at once.
@@ -49,8 +49,7 @@ impl Readers {
             let rows = reader.read(&read, ticks);
             self.put_back(reader);
             match rows {
-                Err(Stopped::Sqlite(e))
-                    if e.sqlite_error_code() == Some(ErrorCode::OperationInterrupted) => {}
+                Err(e) if e.sqlite_error_code() == Some(ErrorCode::OperationInterrupted) => {}
                 done => return Ok(done?),
             }
         }
@@ -87,7 +86,7 @@ impl Readers {
         let connection = Connection::open_with_flags(&self.path, flags)?;
         connection.busy_timeout(self.timeout)?;
         let mut connection = connection::configure(connection)?;
-        connection.execute_batch("PRAGMA query_only = ON")?;
+        connection.execute_batch("PRAGMA query_only = ON; PRAGMA cache_size = -16384")?;
         let ticks = Arc::new(AtomicU64::new(u64::MAX));
         let left = Arc::clone(&ticks);
         connection
@@ -103,7 +102,7 @@ struct Reader {
 }
 
 impl Reader {
-    fn read(&self, read: &Read, ticks: u64) -> Result<Rows, Stopped> {
+    fn read(&self, read: &Read, ticks: u64) -> rusqlite::Result<Rows> {
         if read.statements.len() > 1 {
             connection::command(&self.connection, "BEGIN")?;
         }

@@ -1,7 +1,7 @@
 //! The way to the writer thread: a queue of jobs, each with a channel for its reply.
 
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use rusqlite::Connection;
@@ -51,7 +51,7 @@ impl Executor for Writer {
     }
 
     async fn write(&self, statements: Vec<Statement>) -> Result<Written, Fault> {
-        self.ask(|reply| Job::Write(Write { statements, reply })).await
+        self.ask(|reply| Job::Write(Write { statements, queued: Instant::now(), reply })).await
     }
 }
 
