@@ -8,13 +8,19 @@
 mod backends;
 mod bench;
 mod cases;
+mod child;
 mod client;
 mod log;
 mod matrix;
+mod model;
+mod workloads;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    if child::play_role() {
+        return ExitCode::SUCCESS;
+    }
     log::start();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), matrix::trials()).exit_code()
 }

@@ -59,9 +59,7 @@ impl Case {
     }
 
     fn run(self, backend: Backend, transport: Transport) -> Result<(), Failed> {
-        let runtime =
-            tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-        Ok(runtime.block_on(async {
+        Ok(runtime().block_on(async {
             let bench = Bench::new(backend, transport).await;
             let ended = tokio::time::timeout(PATIENCE, (self.run)(bench.clone())).await;
             if ended.is_ok() {
@@ -70,6 +68,10 @@ impl Case {
             ended
         })?)
     }
+}
+
+pub(crate) fn runtime() -> tokio::runtime::Runtime {
+    tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap()
 }
 
 pub(crate) fn trials() -> Vec<Trial> {

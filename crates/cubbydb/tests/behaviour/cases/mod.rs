@@ -1,6 +1,7 @@
 //! The cases, by topic. One that is missing from its file's `CASES` is reported as dead code.
 
 mod batches;
+mod concurrency;
 mod documents;
 mod explain;
 mod filters;
@@ -9,8 +10,10 @@ mod kv;
 mod limits;
 mod loading;
 mod messages;
+mod model;
 mod order;
 mod pages;
+mod processes;
 mod revisions;
 mod unique;
 mod updates;
@@ -19,6 +22,7 @@ use crate::matrix::Case;
 
 pub(crate) const TOPICS: &[&[Case]] = &[
     batches::CASES,
+    concurrency::CASES,
     documents::CASES,
     explain::CASES,
     filters::CASES,
@@ -27,8 +31,10 @@ pub(crate) const TOPICS: &[&[Case]] = &[
     limits::CASES,
     loading::CASES,
     messages::CASES,
+    model::CASES,
     order::CASES,
     pages::CASES,
+    processes::CASES,
     revisions::CASES,
     unique::CASES,
     updates::CASES,

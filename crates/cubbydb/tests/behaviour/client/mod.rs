@@ -10,10 +10,10 @@ mod wire;
 use std::fmt::Display;
 
 use cubbydb::{ErrorKind, Plugin};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) enum Transport {
     Rust,
     Bridge,

@@ -1,0 +1,164 @@
+//! A collection as a plain list, for the library's answers to be compared with. It shares no code
+//! with the library.
+
+mod compare;
+pub(crate) mod random;
+
+use std::cmp::Ordering;
+
+use cubbydb::ErrorKind;
+use serde_json::{Value, json};
+
+use compare::{compare, matches};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Row {
+    pub(crate) id: String,
+    data: Value,
+    created: u64,
+}
+
+/// Rows are in creation order.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Model {
+    rows: Vec<Row>,
+    unique: Vec<Vec<String>>,
+    created: u64,
+}
+
+pub(crate) type Answer = Result<Value, ErrorKind>;
+
+impl Row {
+    pub(crate) fn item(&self) -> Value {
+        json!({ "id": self.id, "data": self.data })
+    }
+}
+
+fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    object.as_object().into_iter().flatten()
+}
+
+fn elements(array: &Value) -> impl Iterator<Item = &Value> {
+    array.as_array().unwrap().iter()
+}
+
+impl Model {
+    /// Replaces the unique indexes, and gives whether the rows allow that.
+    pub(crate) fn declare(&mut self, unique: &Value) -> bool {
+        let next = Self { unique: serde_json::from_value(unique.clone()).unwrap(), ..self.clone() };
+        let allowed = !next.rows.iter().any(|row| next.clashes(&row.id, &row.data));
+        if allowed {
+            *self = next;
+        }
+        allowed
+    }
+
+    /// Answers a call that uses no revision and no cursor. One that fails changes nothing.
+    pub(crate) fn call(&mut self, method: &str, params: &Value) -> Answer {
+        let before = self.clone();
+        self.apply(method, params).inspect_err(|_| *self = before)
+    }
+
+    fn apply(&mut self, method: &str, params: &Value) -> Answer {
+        let id = &params["id"];
+        Ok(match method {
+            "get" => self.find(id).map_or(Value::Null, |row| row.data.clone()),
+            "exists" => self.find(id).is_some().into(),
+            "put" => self.put(id, &params["data"])?,
+            "delete" => self.delete(id).into(),
+            "getMany" => {
+                let mut found = Vec::new();
+                for item in elements(&params["ids"]).filter_map(|id| self.find(id)).map(Row::item) {
+                    if !found.contains(&item) {
+                        found.push(item);
+                    }
+                }
+                found.into()
+            }
+            "putMany" => {
+                for item in elements(&params["items"]) {
+                    self.put(&item["id"], &item["data"])?;
+                }
+                Value::Null
+            }
+            "deleteMany" => elements(&params["ids"]).filter(|id| self.delete(id)).count().into(),
+            "updateIf" => match self.updated(params) {
+                Some(data) => {
+                    self.put(id, &data).map(|_| json!({ "applied": true, "data": data }))?
+                }
+                None => json!({ "applied": false }),
+            },
+            "count" => self.query(params, None).len().into(),
+            _ => panic!("the model has no call {method}"),
+        })
+    }
+
+    /// Every match that comes after a row, as that row was when it was read.
+    pub(crate) fn query(&self, query: &Value, after: Option<&Row>) -> Vec<Row> {
+        let order = |a: &Row, b: &Row| {
+            let directed = |ordering: Ordering, direction: &Value| {
+                if direction == "desc" { ordering.reverse() } else { ordering }
+            };
+            let fields = || members(&query["orderBy"]);
+            let first = fields().next().map_or(&Value::Null, |(_, direction)| direction);
+            let by_field =
+                fields().map(|(f, direction)| directed(compare(&a.data[f], &b.data[f]), direction));
+            by_field
+                .fold(Ordering::Equal, Ordering::then)
+                .then(directed(a.created.cmp(&b.created), first))
+        };
+        let mut rows = self.rows.clone();
+        rows.retain(|row| matches(&row.data, &query["where"]));
+        rows.retain(|row| after.is_none_or(|after| order(row, after).is_gt()));
+        rows.sort_by(order);
+        rows
+    }
+
+    pub(crate) fn find(&self, id: &Value) -> Option<&Row> {
+        self.rows.iter().find(|row| row.id == *id)
+    }
+
+    fn clashes(&self, id: &str, data: &Value) -> bool {
+        let equal = |row: &Row, field: &String| {
+            let is_scalar =
+                matches!(data[field], Value::String(_) | Value::Number(_) | Value::Bool(_));
+            is_scalar && compare(&data[field], &row.data[field]).is_eq()
+        };
+        let clash = |row: &Row| self.unique.iter().any(|index| index.iter().all(|f| equal(row, f)));
+        self.rows.iter().any(|row| row.id != id && clash(row))
+    }
+
+    fn put(&mut self, id: &Value, data: &Value) -> Answer {
+        let (id, data) = (id.as_str().unwrap().to_owned(), data.clone());
+        if self.clashes(&id, &data) {
+            return Err(ErrorKind::UniqueViolation);
+        }
+        self.created += 1;
+        match self.rows.iter_mut().find(|row| row.id == id) {
+            Some(row) => row.data = data,
+            None => self.rows.push(Row { id, data, created: self.created }),
+        }
+        Ok(Value::Null)
+    }
+
+    fn delete(&mut self, id: &Value) -> bool {
+        self.rows.extract_if(.., |row| row.id == *id).count() > 0
+    }
+
+    fn updated(&self, update: &Value) -> Option<Value> {
+        let safe = |n: f64| (n.fract() == 0.0 && n.abs() < 2_f64.powi(53)).then_some(n);
+        let mut data = self.find(&update["id"])?.data.clone();
+        if !data.is_object() || !matches(&data, &update["where"]) {
+            return None;
+        }
+        for (field, value) in members(&update["set"]) {
+            data[field] = value.clone();
+        }
+        for (field, delta) in members(&update["delta"]) {
+            let before = if data[field].is_null() { 0.0 } else { safe(data[field].as_f64()?)? };
+            let amount = delta["inc"].as_f64().unwrap_or_else(|| -delta["dec"].as_f64().unwrap());
+            data[field] = json!(safe(before + amount)? as i64);
+        }
+        Some(data)
+    }
+}
