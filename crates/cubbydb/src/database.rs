@@ -7,8 +7,10 @@ use parking_lot::Mutex;
 
 use crate::backend::Backend;
 use crate::clock::Clock;
+use crate::encryption::EncryptionKeys;
 use crate::error::Result;
 use crate::provider::StorageProvider;
+use crate::retention::Retention;
 use crate::sql::Dialect;
 use crate::sql::catalog::Catalog;
 
@@ -25,6 +27,8 @@ pub(crate) struct Database {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct HostSettings {
     pub(crate) clock: Clock,
+    pub(crate) keys: Option<EncryptionKeys>,
+    pub(crate) retention: Retention,
     /// Where the host's keys are, if not in the database.
     pub(crate) provider: Option<Arc<dyn StorageProvider>>,
 }

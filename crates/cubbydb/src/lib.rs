@@ -55,6 +55,7 @@
 //! | change a document without a race | [`Collection::update_if`], [`Collection::compare_and_set`] |
 //! | keep settings and small state | [`Kv`] |
 //! | keep the host's own state | [`provider`], [`Store::provider`] |
+//! | remove what is too old | [`retention`], [`Store::sweep`] |
 //! | serve a plugin in another process or language | [`Bridge`] |
 //! | tell failures apart | [`ErrorKind`], [`limits`] |
 
@@ -62,6 +63,7 @@ mod backend;
 mod bridge;
 mod clock;
 mod database;
+mod encryption;
 mod error;
 mod json;
 mod key;
@@ -70,12 +72,15 @@ mod manifest;
 mod plugin;
 pub mod provider;
 mod query;
+pub mod retention;
 mod sql;
 mod store;
 mod write;
 
 pub use bridge::Bridge;
 pub use clock::{Clock, ManualClock, Timestamp};
+#[cfg(feature = "encryption")]
+pub use encryption::{ClearValues, Encrypted, EncryptionKeys};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use key::Revision;
 pub use manifest::{Declaration, Index, Indexes, Manifest, ManifestBuilder};

@@ -63,7 +63,7 @@ impl<T> Collection<T> {
 impl<T: Serialize> Collection<T> {
     /// Creates or replaces a document. A replaced one keeps its place in creation order.
     pub async fn put(&self, id: &str, data: &T) -> Result<()> {
-        self.records.put(id, data).await
+        self.records.put(id, Document::new(data)?).await
     }
 
     /// Stores `(id, document)` pairs as if each were put in turn, all or nothing.
@@ -84,7 +84,7 @@ impl<T: Serialize> Collection<T> {
         expected: Option<&Revision>,
         data: &T,
     ) -> Result<Option<Revision>> {
-        self.records.compare_and_set(id, expected, data).await
+        self.records.compare_and_set(id, expected, Document::new(data)?).await
     }
 
     /// Starts storing any number of documents, all or nothing, in bounded memory.

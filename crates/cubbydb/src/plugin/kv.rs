@@ -1,18 +1,20 @@
 //! The key-value store: a collection that every plugin has, read by key.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::records::{Records, decode};
-use super::{Entry, Plugin, Versioned};
+use super::{Entry, Plugin, Secrets, Versioned};
 use crate::backend::Read;
-use crate::error::{Error, ErrorKind, Quoted, Result};
+use crate::error::{Error, Quoted, Result};
 use crate::key::{Key, KeyRange, Revision};
 use crate::limits;
 
-pub(super) const SETTINGS: &str = "settings:";
-
 /// A plugin's key-value store. Values are any JSON, with the same rules as documents.
+///
+/// A `settings:` key that the manifest types as `secret` is stored encrypted.
 #[derive(Debug, Clone)]
 pub struct Kv {
     plugin: Plugin,
@@ -26,7 +28,8 @@ impl Kv {
 
     /// The value of a key.
     pub async fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
-        self.records().get(&self.full(key)?).await
+        let key = self.full(key)?;
+        self.records().get_as(&key, |stored| self.value(&key, stored)).await
     }
 
     /// The value of a key, and its revision.
@@ -34,12 +37,14 @@ impl Kv {
         &self,
         key: &str,
     ) -> Result<Option<Versioned<T>>> {
-        self.records().get_versioned(&self.full(key)?).await
+        let key = self.full(key)?;
+        self.records().get_versioned_as(&key, |stored| self.value(&key, stored)).await
     }
 
     /// Creates or replaces a value.
     pub async fn set<T: Serialize + ?Sized>(&self, key: &str, value: &T) -> Result<()> {
-        self.records().put(&self.writable(key)?, value).await
+        let key = self.full(key)?;
+        self.records().put(&key, self.secrets().stored(&key, value)?).await
     }
 
     /// Removes a key, and gives whether it existed.
@@ -55,7 +60,8 @@ impl Kv {
         expected: Option<&Revision>,
         value: &T,
     ) -> Result<Option<Revision>> {
-        self.records().compare_and_set(&self.writable(key)?, expected, value).await
+        let key = self.full(key)?;
+        self.records().compare_and_set(&key, expected, self.secrets().stored(&key, value)?).await
     }
 
     /// Removes a key if it still has this revision, and gives whether it did.
@@ -97,8 +103,8 @@ impl Kv {
         limits::check(rows.bytes(), max_bytes, "bytes in a reply").map_err(Self::advise_paging)?;
         let entries = rows.iter().map(|row| {
             let key = row.text(0)?;
-            let key = key.strip_prefix(self.prefix).unwrap_or(key);
-            Ok(Entry { key: key.to_owned(), value: decode(key, row.text(1)?)? })
+            let value = self.value(key, row.text(1)?)?;
+            Ok(Entry { key: key.strip_prefix(self.prefix).unwrap_or(key).to_owned(), value })
         });
         entries.collect()
     }
@@ -115,19 +121,22 @@ impl Kv {
         Ok([self.prefix, Key::new(key)?.as_str()].concat())
     }
 
-    /// A secret setting is never stored in clear.
-    fn writable(&self, key: &str) -> Result<String> {
-        let key = self.full(key)?;
-        let secrets = &self.plugin.manifest().secret_settings;
-        match key.strip_prefix(SETTINGS).filter(|name| secrets.contains(*name)) {
-            Some(name) => {
-                let message = format!(
-                    "the setting {} is a secret, and the store has no key to encrypt it",
-                    Quoted(name)
-                );
-                Err(Error::new(ErrorKind::Unsupported, message))
-            }
-            None => Ok(key),
+    fn secrets(&self) -> Secrets<'_> {
+        let keys = self.plugin.loaded.kv.database.host.keys.as_ref();
+        Secrets { manifest: self.plugin.manifest(), keys }
+    }
+
+    /// The value that the JSON stored under a whole key stands for.
+    fn value<T: DeserializeOwned>(&self, key: &str, stored: &str) -> Result<T> {
+        match self.secrets().revealed(key, stored)? {
+            Cow::Borrowed(json) => decode(key, json),
+            // The parser's own message would quote the secret.
+            Cow::Owned(json) => serde_json::from_str(&json).map_err(|_| {
+                Error::invalid(format!(
+                    "the secret {} does not fit the type asked for",
+                    Quoted(key)
+                ))
+            }),
         }
     }
 }

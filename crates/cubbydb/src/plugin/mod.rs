@@ -6,6 +6,7 @@ mod kv;
 mod records;
 mod results;
 mod search;
+mod secrets;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -16,6 +17,7 @@ pub use import::Import;
 pub use kv::Kv;
 use records::{Place, Records};
 pub use results::{Entry, IndexChange, Item, LoadReport, Page, Versioned};
+pub(crate) use secrets::{SETTINGS, Secrets};
 
 use crate::backend::Executor;
 use crate::database::Database;
@@ -99,7 +101,7 @@ impl Plugin {
 
     /// The part of the key-value store under `settings:`, with keys given without that prefix.
     pub fn settings(&self) -> Kv {
-        Kv::new(self.clone(), kv::SETTINGS)
+        Kv::new(self.clone(), SETTINGS)
     }
 
     fn records(&self, place: &Arc<Place>) -> Records {

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::Versioned;
@@ -55,23 +54,40 @@ pub(super) struct Records {
 
 impl Records {
     pub(super) async fn get<T: DeserializeOwned>(&self, id: &str) -> Result<Option<T>> {
+        self.get_as(id, |text| decode(id, text)).await
+    }
+
+    /// What `parse` makes of a document's text.
+    pub(super) async fn get_as<T>(
+        &self,
+        id: &str,
+        parse: impl Fn(&str) -> Result<T>,
+    ) -> Result<Option<T>> {
         let key = Key::new(id)?;
         let rows = self.read(|reads| reads.one("data", &key)).await?;
-        rows.first().map(|row| decode(id, row.text(0)?)).transpose()
+        rows.first().map(|row| parse(row.text(0)?)).transpose()
     }
 
     pub(super) async fn get_versioned<T: DeserializeOwned>(
         &self,
         id: &str,
     ) -> Result<Option<Versioned<T>>> {
+        self.get_versioned_as(id, |text| decode(id, text)).await
+    }
+
+    pub(super) async fn get_versioned_as<T>(
+        &self,
+        id: &str,
+        parse: impl Fn(&str) -> Result<T>,
+    ) -> Result<Option<Versioned<T>>> {
         let key = Key::versioned(id)?;
         let rows = self.read(|reads| reads.one("data, revision", &key)).await?;
         let Some(row) = rows.first() else { return Ok(None) };
-        Ok(Some(Versioned { value: decode(id, row.text(0)?)?, revision: row.text(1)?.parse()? }))
+        Ok(Some(Versioned { value: parse(row.text(0)?)?, revision: row.text(1)?.parse()? }))
     }
 
-    pub(super) async fn put<T: Serialize + ?Sized>(&self, id: &str, value: &T) -> Result<()> {
-        self.apply(&Step::Put(vec![(Key::new(id)?, Document::new(value)?)])).await.map(drop)
+    pub(super) async fn put(&self, id: &str, document: Document) -> Result<()> {
+        self.apply(&Step::Put(vec![(Key::new(id)?, document)])).await.map(drop)
     }
 
     /// Gives how many documents were removed.
@@ -80,13 +96,13 @@ impl Records {
         Ok(results.iter().map(|rows| rows.len() as u64).sum())
     }
 
-    pub(super) async fn compare_and_set<T: Serialize + ?Sized>(
+    pub(super) async fn compare_and_set(
         &self,
         id: &str,
         expected: Option<&Revision>,
-        value: &T,
+        document: Document,
     ) -> Result<Option<Revision>> {
-        let (key, document) = (Key::versioned(id)?, Document::new(value)?);
+        let key = Key::versioned(id)?;
         let bytes = document.as_str().len();
         limits::check(bytes, limits::COMPARE_AND_SET_BYTES, "bytes of JSON in a compare-and-set")?;
         let rows =

@@ -25,6 +25,11 @@ mod interface;
 mod memory;
 mod namespace;
 mod record;
+mod registry;
+#[cfg(feature = "encryption")]
+mod rewrite;
+#[cfg(feature = "s3")]
+mod s3;
 mod sql;
 
 pub use async_trait::async_trait;
@@ -32,8 +37,12 @@ pub(crate) use checked::checked;
 pub use interface::{Pages, StorageProvider};
 pub use memory::{memory, memory_with};
 pub use namespace::Namespace;
+pub(crate) use namespace::prefix_of;
 pub use record::{Record, Removal};
+pub use registry::{Address, Registry};
+#[cfg(feature = "encryption")]
+pub(crate) use rewrite::rewrite;
 pub(crate) use sql::SqlProvider;
 
 /// The most records in a page of a scan, and so in one write of a sweep.
-const PAGE_RECORDS: usize = 512;
+pub(crate) const PAGE_RECORDS: usize = 512;

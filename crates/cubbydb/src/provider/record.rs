@@ -18,7 +18,6 @@ pub struct Record {
     /// Tells this write from later ones. Only the provider that gave it can make sense of it.
     pub version: String,
     /// Orders records that were written in the same millisecond.
-    #[allow(dead_code)]
     pub(crate) sequence: i64,
 }
 

@@ -35,7 +35,6 @@ impl SqlProvider {
     }
 
     /// A plugin's table, whose values are its documents' JSON.
-    #[expect(dead_code)]
     pub(crate) fn documents(database: &Arc<Database>, table: Table) -> Self {
         Self { database: Arc::clone(database), table }
     }

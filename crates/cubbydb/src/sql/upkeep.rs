@@ -60,6 +60,24 @@ impl Upkeep<'_> {
         ))
     }
 
+    /// One row, with the number of records that have expired by `now`.
+    pub(crate) fn count_expired(&self, now: i64) -> Read {
+        let mut binder = Binder::new(self.dialect);
+        let (table, now) = (self.table.name(), binder.integer(now));
+        let sql = format!("SELECT count(*) FROM {table} WHERE expires_at <= {now}");
+        Read::new(vec![binder.finish(sql)], Effort::Unknown)
+    }
+
+    /// Removes at most `limit` expired records, and gives a row for each.
+    pub(crate) fn delete_expired(&self, now: i64, limit: usize) -> Statement {
+        let mut binder = Binder::new(self.dialect);
+        let (table, now) = (self.table.name(), binder.integer(now));
+        let some = format!("SELECT seq FROM {table} WHERE expires_at <= {now} LIMIT {limit}");
+        // The test is repeated for a row that is renewed while the delete waits for it.
+        let test = format!("seq IN ({some}) AND expires_at + 0 <= {now}");
+        binder.finish(format!("DELETE FROM {table} WHERE {test} RETURNING seq"))
+    }
+
     fn has_id(&self, binder: &mut Binder<'_>, id: &str) -> String {
         format!("id = {}", binder.text(id))
     }

@@ -11,8 +11,17 @@ impl Store {
     /// The host's own keys, which no plugin can reach. They are in this store's database, unless
     /// [`Options::provider`](super::Options::provider) has put them elsewhere.
     pub fn provider(&self) -> Arc<dyn StorageProvider> {
+        match &self.0.host.keys {
+            #[cfg(feature = "encryption")]
+            Some(keys) => Arc::new(crate::Encrypted::new(self.backend(), keys.clone())),
+            _ => checked(self.backend()),
+        }
+    }
+
+    /// The host's keys with their values as they are stored, encrypted or not.
+    pub(super) fn backend(&self) -> Arc<dyn StorageProvider> {
         let elsewhere = self.0.host.provider.clone();
-        checked(elsewhere.unwrap_or_else(|| Arc::new(SqlProvider::host(&self.0))))
+        elsewhere.unwrap_or_else(|| Arc::new(SqlProvider::host(&self.0)))
     }
 
     /// A bridge that reaches the host's keys and nothing else.

@@ -1,9 +1,12 @@
 //! The host's handle on a database.
 
 mod connect;
+#[cfg(feature = "encryption")]
+mod encryption;
 mod host;
 mod lifecycle;
 mod options;
+mod retention;
 
 use std::fmt;
 use std::sync::Arc;
@@ -46,6 +49,7 @@ impl Store {
     /// Opens a store with settings other than the defaults.
     pub async fn open_with(url: &str, options: Options) -> Result<Self> {
         let host = options.host.clone();
+        host.retention.check()?;
         Ok(Self(Arc::new(Database { host, ..connect::open(url, options).await? })))
     }
 

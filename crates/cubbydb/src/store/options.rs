@@ -8,6 +8,7 @@ use crate::clock::Clock;
 use crate::database::HostSettings;
 use crate::error::{Error, ErrorKind, Quoted, Result};
 use crate::provider::StorageProvider;
+use crate::retention::Retention;
 
 /// What an acknowledged write survives.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -94,6 +95,20 @@ impl Options {
     /// Keeps the host's keys in this provider and not in the database.
     pub fn provider(mut self, provider: Arc<dyn StorageProvider>) -> Self {
         self.host.provider = Some(provider);
+        self
+    }
+
+    /// The rules that a sweep applies. By default, those of the store's preset.
+    pub fn retention(mut self, retention: Retention) -> Self {
+        self.host.retention = retention;
+        self
+    }
+
+    /// Encrypts the host's values and plugins' secret settings. Collections are not encrypted,
+    /// because the database must read what it indexes.
+    #[cfg(feature = "encryption")]
+    pub fn encryption(mut self, keys: crate::EncryptionKeys) -> Self {
+        self.host.keys = Some(keys);
         self
     }
 

@@ -1,7 +1,8 @@
 //! The host's part of the catalog.
 
 use super::KV;
-use crate::sql::{Dialect, Table};
+use crate::backend::{Effort, Read, Statement};
+use crate::sql::{Binder, Dialect, Table};
 
 /// The namespace of the host's keys. No plugin can have this id.
 const HOST: &str = "$host";
@@ -18,4 +19,15 @@ pub(super) fn create(dialect: &dyn Dialect) -> Vec<String> {
     ];
     let table = dialect.create_table(&HOST_TABLE).into_iter().map(|statement| statement.sql);
     table.chain(entries).collect()
+}
+
+/// One row, with the name of the store's retention preset or null.
+pub(crate) fn read_preset() -> Read {
+    Read::new(vec!["SELECT retention_preset FROM cubby_store".to_owned().into()], Effort::Small)
+}
+
+pub(crate) fn write_preset(dialect: &dyn Dialect, name: &str) -> Statement {
+    let mut binder = Binder::new(dialect);
+    let sql = format!("UPDATE cubby_store SET retention_preset = {}", binder.text(name));
+    binder.finish(sql)
 }

@@ -1,0 +1,134 @@
+//! From a URL to a provider.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+
+use super::{StorageProvider, checked};
+use crate::error::Result;
+
+/// Where a provider is: a URL, and the settings that do not belong in one, such as a password.
+#[derive(Clone)]
+#[must_use]
+pub struct Address {
+    url: String,
+    settings: BTreeMap<String, String>,
+}
+
+impl Address {
+    /// A URL with no settings.
+    pub fn new(url: impl Into<String>) -> Self {
+        Self { url: url.into(), settings: BTreeMap::new() }
+    }
+
+    /// Adds a setting, under the name that it has in the configuration file.
+    pub fn with(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.settings.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// The whole URL.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// The URL's text before its first colon.
+    pub fn scheme(&self) -> &str {
+        self.url.split_once(':').map_or("", |(scheme, _)| scheme)
+    }
+
+    /// The value of a setting.
+    pub fn setting(&self, name: &str) -> Option<&str> {
+        self.settings.get(name).map(String::as_str)
+    }
+
+    /// Every setting's name and value.
+    pub fn settings(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.settings.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+}
+
+impl From<&str> for Address {
+    fn from(url: &str) -> Self {
+        Self::new(url)
+    }
+}
+
+// The rest may hold a password.
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Address").field("scheme", &self.scheme()).finish_non_exhaustive()
+    }
+}
+
+type Opened = Result<Arc<dyn StorageProvider>>;
+type Opener = dyn Fn(Address) -> BoxFuture<'static, Opened> + Send + Sync;
+
+/// The backends that hold the host's keys and no plugins, by URL scheme.
+#[derive(Clone)]
+#[must_use]
+pub struct Registry(BTreeMap<String, Arc<Opener>>);
+
+impl Default for Registry {
+    fn default() -> Self {
+        Self(BTreeMap::new()).register("s3", open_s3)
+    }
+}
+
+impl Registry {
+    /// The built-in ones: `s3://BUCKET/PREFIX`.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Opens the URLs that start with `SCHEME:` with this function.
+    pub fn register<P, F>(
+        mut self,
+        scheme: &str,
+        open: impl Fn(Address) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        P: StorageProvider + 'static,
+        F: Future<Output = Result<P>> + Send + 'static,
+    {
+        let open = move |address| open(address).map(|p| Ok(checked(Arc::new(p?)))).boxed();
+        self.0.insert(scheme.to_owned(), Arc::new(open));
+        self
+    }
+
+    /// Whether a backend here has this address's scheme.
+    pub fn knows(&self, address: &Address) -> bool {
+        self.0.contains_key(address.scheme())
+    }
+
+    /// Opens a provider. Any other scheme is taken for a database's, as by [`Store::open`].
+    ///
+    /// [`Store::open`]: crate::Store::open
+    pub async fn open(&self, address: impl Into<Address>) -> Result<Arc<dyn StorageProvider>> {
+        let address = address.into();
+        match self.0.get(address.scheme()) {
+            Some(open) => open(address).await,
+            None => Ok(crate::Store::open(address.url()).await?.provider()),
+        }
+    }
+}
+
+#[cfg(feature = "s3")]
+async fn open_s3(address: Address) -> Result<super::s3::S3> {
+    super::s3::S3::open(&address).await
+}
+
+#[cfg(not(feature = "s3"))]
+async fn open_s3(_: Address) -> Result<super::SqlProvider> {
+    let error = crate::Error::new(crate::ErrorKind::Unsupported, "this build has no S3 backend");
+    Err(error.with_suggestion("turn on the feature \"s3\""))
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.0.keys()).finish()
+    }
+}

@@ -1,0 +1,61 @@
+//! A store's sweeps.
+
+use std::time::Duration;
+
+use super::Store;
+use crate::clock::Timestamp;
+use crate::error::Result;
+use crate::retention::{self, Mode, Preset, Report, Sweeper};
+use crate::sql::catalog::host;
+
+impl Store {
+    /// Applies the [retention rules](super::Options::retention) to the host's keys and to plugins'
+    /// collections, and removes expired records.
+    ///
+    /// It works in short batches, so writers keep going, and it can be cut short at any point.
+    /// Nothing sweeps unless this is called or a [sweeper](Self::start_sweeper) is started.
+    pub async fn sweep(&self) -> Result<Report> {
+        self.walk(Mode::Sweep).await
+    }
+
+    /// What a sweep at this time would remove. It changes nothing.
+    pub async fn plan_sweep(&self, as_of: Timestamp) -> Result<Report> {
+        self.plan_sweep_keys(as_of, |_| {}).await
+    }
+
+    /// Like [`plan_sweep`](Self::plan_sweep), and calls `each` with every host key that would go.
+    pub async fn plan_sweep_keys(
+        &self,
+        as_of: Timestamp,
+        mut each: impl FnMut(&str) + Send,
+    ) -> Result<Report> {
+        self.walk(Mode::Plan(as_of, &mut each)).await
+    }
+
+    /// Sweeps now, and again `interval` after each sweep ends, until the result is dropped.
+    pub fn start_sweeper(&self, interval: Duration) -> Result<Sweeper> {
+        let store = self.clone();
+        Sweeper::start(interval, move || {
+            let store = store.clone();
+            async move { store.sweep().await }
+        })
+    }
+
+    /// The preset that applies unless the host names another, if one has been recorded.
+    pub async fn recorded_preset(&self) -> Result<Option<Preset>> {
+        let rows = self.0.backend.read(host::read_preset()).await?;
+        let row = rows.only()?;
+        (!row.is_null(0)).then(|| row.text(0)?.parse()).transpose()
+    }
+
+    /// Makes a preset this store's default, for every program that opens it.
+    pub async fn record_preset(&self, preset: Preset) -> Result<()> {
+        let statement = host::write_preset(self.0.dialect, &preset.to_string());
+        Ok(self.0.backend.write(vec![statement]).await.map(drop)?)
+    }
+
+    async fn walk(&self, mode: Mode<'_>) -> Result<Report> {
+        let recorded = self.recorded_preset().await?.unwrap_or_default();
+        retention::run(&self.0, &*self.provider(), recorded, mode).await
+    }
+}
