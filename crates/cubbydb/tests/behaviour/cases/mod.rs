@@ -5,12 +5,14 @@ mod concurrency;
 mod documents;
 mod explain;
 mod filters;
+mod invalid_filters;
 mod isolation;
 mod kv;
 mod limits;
 mod loading;
 mod messages;
 mod model;
+mod numbers;
 mod order;
 mod pages;
 mod processes;
@@ -26,12 +28,14 @@ pub(crate) const TOPICS: &[&[Case]] = &[
     documents::CASES,
     explain::CASES,
     filters::CASES,
+    invalid_filters::CASES,
     isolation::CASES,
     kv::CASES,
     limits::CASES,
     loading::CASES,
     messages::CASES,
     model::CASES,
+    numbers::CASES,
     order::CASES,
     pages::CASES,
     processes::CASES,

@@ -1,0 +1,13 @@
+//! What is the same on every backend because it touches none, and what only a SQLite file has.
+
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod import;
+mod manifest_files;
+mod manifest_rules;
+mod sqlite_damage;
+mod sqlite_file;
+mod sqlite_opening;
+mod sqlite_writers;
+mod typed;
+mod version_bumps;
