@@ -41,6 +41,19 @@ impl Retention {
         self
     }
 
+    /// These rules with another's on top, as if these were its preset.
+    pub(crate) fn overlaid(mut self, top: Self) -> Self {
+        for (name, rule) in top.namespaces {
+            let rule = rule.replacing(self.namespaces.get(&name));
+            self.namespaces.insert(name, rule);
+        }
+        for (name, rule) in top.collections {
+            let rule = rule.replacing(self.collections.get(&name));
+            self.collections.insert(name, rule);
+        }
+        Self { preset: top.preset.or(self.preset), ..self }
+    }
+
     /// Fails if a rule cannot be used. [`Error::field`] is its namespace or its `PLUGIN/COLLECTION`.
     ///
     /// Opening a store checks this too.

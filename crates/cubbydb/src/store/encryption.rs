@@ -19,7 +19,8 @@ impl Store {
             let error = Error::new(ErrorKind::InvalidConfig, "the store has no encryption key");
             error.with_suggestion("set storage.encryption.key, or Options::encryption")
         })?;
-        let mut counts = vec![Encrypted::new(self.backend(), keys.clone()).reencrypt(clear).await];
+        let mut counts =
+            vec![Encrypted::new(self.stored_provider(), keys.clone()).reencrypt(clear).await];
         for (id, record) in self.0.catalog(None).await?.plugins {
             let Some(table) = record.tables.get(KV).filter(|_| Manifest::is_id(&id)) else {
                 continue;

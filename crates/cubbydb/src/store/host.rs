@@ -13,15 +13,15 @@ impl Store {
     pub fn provider(&self) -> Arc<dyn StorageProvider> {
         match &self.0.host.keys {
             #[cfg(feature = "encryption")]
-            Some(keys) => Arc::new(crate::Encrypted::new(self.backend(), keys.clone())),
-            _ => checked(self.backend()),
+            Some(keys) => Arc::new(crate::Encrypted::new(self.stored_provider(), keys.clone())),
+            _ => self.stored_provider(),
         }
     }
 
-    /// The host's keys with their values as they are stored, encrypted or not.
-    pub(super) fn backend(&self) -> Arc<dyn StorageProvider> {
+    /// The host's keys with their values as they are stored, so that a copy stays encrypted.
+    pub fn stored_provider(&self) -> Arc<dyn StorageProvider> {
         let elsewhere = self.0.host.provider.clone();
-        elsewhere.unwrap_or_else(|| Arc::new(SqlProvider::host(&self.0)))
+        checked(elsewhere.unwrap_or_else(|| Arc::new(SqlProvider::host(&self.0))))
     }
 
     /// A bridge that reaches the host's keys and nothing else.

@@ -98,9 +98,10 @@ impl Options {
         self
     }
 
-    /// The rules that a sweep applies. By default, those of the store's preset.
+    /// The rules that a sweep applies. By default, those of the store's preset. A second call puts
+    /// its rules on top of the first's.
     pub fn retention(mut self, retention: Retention) -> Self {
-        self.host.retention = retention;
+        self.host.retention = self.host.retention.overlaid(retention);
         self
     }
 

@@ -1,0 +1,109 @@
+//! Finds the `storage:` section in a host's YAML file.
+//!
+//! A section that was overlooked would leave the default retention in force, which may delete more
+//! than its author meant. So what looks like a misplaced section is an error.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::Path;
+
+use cubbydb::Result;
+use serde::Deserialize;
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_saphyr::Spanned;
+
+use super::tree::{Node, Value, is_alike, location};
+use crate::{cannot, refuse};
+
+const MOST_BYTES: u64 = 4 * 1024 * 1024;
+
+/// The top-level entries that are CubbyDB's, or may have been meant to be.
+#[derive(Default)]
+struct Sections(Vec<(Spanned<String>, Spanned<Value>)>);
+
+impl<'de> Visitor<'de> for Sections {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("keys and values")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
+        while let Some(key) = entries.next_key::<Spanned<String>>()? {
+            if is_alike(&key.value, "storage") || key.value == "retention" {
+                self.0.push((key, entries.next_value()?));
+            } else {
+                entries.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Sections {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+/// What `take` makes of the section, or the default if there is none.
+pub(super) fn with_storage<T: Default>(
+    file: &Path,
+    take: impl FnOnce(Node<'_>) -> Result<T>,
+) -> Result<T> {
+    let Sections(sections) = parse(file, &read(file)?)?;
+    let nodes: Vec<_> = sections.iter().map(|(key, value)| Node { file, key, value }).collect();
+    let storage = nodes.iter().find(|node| node.name() == "storage");
+    for node in &nodes {
+        let has = |names: &[&str]| {
+            node.entries().is_ok_and(|e| e.iter().any(|n| names.contains(&n.name())))
+        };
+        let suggestion = match node.name() {
+            "storage" => continue,
+            "retention" if has(&["preset", "namespaces", "collections"]) => {
+                "indent it under \"storage\""
+            }
+            "retention" => continue,
+            _ if storage.is_none() || has(&["retention"]) => "did you mean \"storage\"?",
+            _ => continue,
+        };
+        let error = refuse(format!("the section {:?} would be ignored", node.name()));
+        return Err(error.with_suggestion(suggestion).with_location(node.key_location()));
+    }
+    storage.copied().map(take).transpose().map(Option::unwrap_or_default)
+}
+
+/// A file that is absent is as good as an empty one.
+fn read(file: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    match File::open(file).and_then(|open| open.take(MOST_BYTES + 1).read_to_end(&mut bytes)) {
+        Ok(length) if length as u64 > MOST_BYTES => {
+            Err(refuse(format!("{file:?} is over the limit of {MOST_BYTES} bytes")))
+        }
+        Err(cause) if cause.kind() != ErrorKind::NotFound || file.is_symlink() => {
+            Err(cannot("read", file, cause))
+        }
+        Err(_) if file.with_extension("yml").exists() => {
+            let error = refuse(format!("{:?} would be ignored", file.with_extension("yml")));
+            Err(error.with_suggestion("rename it so that it ends in .yaml"))
+        }
+        _ => Ok(bytes),
+    }
+}
+
+fn parse(file: &Path, bytes: &[u8]) -> Result<Sections> {
+    // A snippet of the file could show a secret, and YAML 1.1's `no` and `on` may be names.
+    let options = serde_saphyr::options! { with_snippet: false, strict_booleans: true };
+    let parsed = serde_saphyr::from_reader_with_options::<_, Option<Sections>>(bytes, options);
+    parsed.map(Option::unwrap_or_default).map_err(|cause| {
+        let said = cause.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        let problem = said.rsplit_once(" at line ").map_or(&*said, |(problem, _)| problem);
+        match cause.location() {
+            Some(at) => {
+                refuse(format!("invalid YAML: {problem}")).with_location(location(file, at))
+            }
+            None => refuse(format!("invalid YAML in {file:?}: {problem}")),
+        }
+    })
+}

@@ -1,0 +1,40 @@
+//! `storage.quotas`.
+
+use std::collections::BTreeMap;
+
+use cubbydb::{Manifest, Result};
+
+use super::tree::Node;
+use crate::refuse;
+
+/// The caps on one plugin.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Quota {
+    /// The most bytes of ids and JSON.
+    pub max_bytes: Option<u64>,
+    /// The most records.
+    pub max_records: Option<u64>,
+}
+
+pub(super) fn from_section(section: Node<'_>) -> Result<BTreeMap<String, Quota>> {
+    let quota = |plugin: Node<'_>| {
+        let id = Manifest::builder(plugin.name()).build();
+        id.map_err(|error| refuse(error.message()).with_location(plugin.key_location()))?;
+        let [max_bytes, max_records] = plugin.fields(["maxBytes", "maxRecords"])?;
+        let (max_bytes, max_records) =
+            (max_bytes.map(size).transpose()?, max_records.map(count).transpose()?);
+        Ok((plugin.name().to_owned(), Quota { max_bytes, max_records }))
+    };
+    section.entries()?.into_iter().map(quota).collect()
+}
+
+pub(super) fn count(node: Node<'_>) -> Result<u64> {
+    let count = node.text()?.parse().ok().filter(|count| *count > 0);
+    count.ok_or_else(|| node.refuse("must be a whole number above zero"))
+}
+
+fn size(node: Node<'_>) -> Result<u64> {
+    let bytes = parse_size::parse_size(node.text()?).ok().filter(|bytes| *bytes > 0);
+    bytes.ok_or_else(|| node.refuse("must be a size above zero, such as 500MB or 2GiB"))
+}
