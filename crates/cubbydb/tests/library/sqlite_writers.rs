@@ -52,7 +52,7 @@ async fn assert_only_the_bad_fail(docs: &Collection, kind: ErrorKind) {
         large.iter().map(|id| &**id).collect(),
         vec!["e"],
     ];
-    let data = |id: &str| json!({ "u": id, "filler": "x".repeat(40_000) });
+    let data = |id: &str| json!({ "u": id, "filler": "x".repeat(300_000) });
 
     // An import keeps the writer to itself, so the calls wait together.
     let hold = docs.import().await.unwrap();

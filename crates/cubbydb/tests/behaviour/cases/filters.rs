@@ -66,6 +66,8 @@ async fn a_range_matches_only_the_type_of_its_bounds(t: Bench) {
         (json!({ "gt": 9, "lte": 10 }), "1 8"),
         (json!({ "gt": 10, "gte": 9, "lt": 1000, "lte": 100 }), "2"),
         (json!({ "gte": 10, "lte": 10 }), "1"),
+        (json!({ "gt": 9, "gte": 9, "lt": 100, "lte": 100 }), "1 8"),
+        (json!({ "gte": 9, "gt": 9, "lte": 100, "lt": 100 }), "1 8"),
         (json!({ "gt": 10, "lt": 9 }), ""),
         (json!({ "gte": "" }), "3 4"),
         (json!({ "lt": "9" }), "4"),
@@ -96,6 +98,8 @@ async fn integers_of_64_bits_compare_exactly_and_other_numbers_as_doubles(t: Ben
         (json!(1_u64 << 63), "4 5"),
         (json!({ "gt": i64::MAX - 1 }), "3 4 5 11"),
         (json!({ "lte": i64::MIN }), "6"),
+        (json!({ "gt": i64::MAX - 1, "lte": i64::MAX }), "3"),
+        (json!({ "in": [i64::MAX, i64::MAX - 1] }), "2 3"),
         (json!({ "in": [9007199254740993_i64, 0.1 + 0.2] }), "1 8"),
         (json!(0.3), "9 10"),
     ];

@@ -128,7 +128,8 @@ async fn a_batch_clashes_exactly_when_its_puts_in_order_would(t: Bench) {
 
 async fn a_clash_at_the_end_of_a_large_batch_undoes_all_of_it(t: Bench) {
     let docs = unique(&t, json!(["v"])).await;
-    let filler = "x".repeat(10_000);
+    // 10 MB in all, which is more than any backend puts in one statement.
+    let filler = "x".repeat(40_000);
     let items =
         (0..=250).map(|n| item(&n.to_string(), format!(r#"{{"v":{},"x":"{filler}"}}"#, n % 250)));
     let items = format!(r#"{{"items":[{}]}}"#, items.collect::<Vec<_>>().join(","));
