@@ -21,6 +21,8 @@
 //! ```
 
 mod checked;
+#[cfg(feature = "conformance")]
+pub mod conformance;
 mod interface;
 mod memory;
 mod namespace;
