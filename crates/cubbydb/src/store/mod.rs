@@ -7,6 +7,7 @@ mod host;
 mod lifecycle;
 mod options;
 mod retention;
+mod tokens;
 
 use std::fmt;
 use std::sync::Arc;
