@@ -1,0 +1,87 @@
+//! An open store.
+
+use cubbydb::{Manifest, Timestamp};
+use napi::Result;
+use napi_derive::napi;
+use serde_json::json;
+
+use crate::{Bridge, blocking, show_warnings, thrown};
+
+/// An open database.
+#[napi]
+pub struct Store {
+    pub(crate) store: cubbydb::Store,
+}
+
+#[napi]
+impl Store {
+    /// Opens a store, creating it if need be.
+    #[napi]
+    pub async fn open(url: String) -> Result<Store> {
+        show_warnings();
+        Ok(Self { store: cubbydb::Store::open(&url).await.map_err(thrown)? })
+    }
+
+    /// Loads a manifest, given as a path or as its text, under `id` if there is one.
+    #[napi]
+    pub async fn load(
+        &self,
+        source: String,
+        is_path: bool,
+        id: Option<String>,
+        force: bool,
+    ) -> Result<Bridge> {
+        let manifest = blocking(move || {
+            let manifest = if is_path { Manifest::read(source) } else { Manifest::parse(&source) }?;
+            id.iter().try_fold(manifest, |manifest, id| manifest.with_id(id))
+        });
+        let (store, manifest) = (&self.store, manifest.await?);
+        let plugin =
+            if force { store.force_load(manifest).await } else { store.load(manifest).await };
+        Ok(plugin.map_err(thrown)?.into())
+    }
+
+    /// An installed plugin.
+    #[napi]
+    pub async fn plugin(&self, id: String) -> Result<Option<Bridge>> {
+        Ok(self.store.plugin(&id).await.map_err(thrown)?.map(Bridge::from))
+    }
+
+    /// Uninstalls a plugin, and keeps its data.
+    #[napi]
+    pub async fn remove(&self, id: String) -> Result<bool> {
+        self.store.remove(&id).await.map_err(thrown)
+    }
+
+    /// Uninstalls a plugin, and deletes its data.
+    #[napi]
+    pub async fn purge(&self, id: String) -> Result<bool> {
+        self.store.purge(&id).await.map_err(thrown)
+    }
+
+    /// The bridge to the host's keys.
+    #[napi]
+    pub fn host(&self) -> Bridge {
+        self.store.host_bridge().into()
+    }
+
+    /// What a sweep would remove at a time in ISO 8601, or now, as JSON.
+    #[napi]
+    pub async fn plan(&self, as_of: Option<String>) -> Result<String> {
+        let as_of = as_of.map_or(Ok(self.store.now()), |text| text.parse::<Timestamp>());
+        let report = self.store.plan_sweep(as_of.map_err(thrown)?).await;
+        Ok(json!(report.map_err(thrown)?).to_string())
+    }
+
+    /// Sweeps, and gives the report as JSON.
+    #[napi]
+    pub async fn sweep(&self) -> Result<String> {
+        Ok(json!(self.store.sweep().await.map_err(thrown)?).to_string())
+    }
+
+    /// Waits for the writes in flight, and closes the database.
+    #[napi]
+    pub async fn close(&self) -> Result<()> {
+        self.store.close().await.map_err(thrown)
+    }
+}

@@ -1,0 +1,138 @@
+// @generated from js/src/sandbox by `npm run build:sandbox`. Do not edit.
+var StorageError=class extends Error{name="StorageError";constructor(message,details,options2){super(message,options2);Object.
+assign(this,details)}};var StorageQueryError=class extends StorageError{name="StorageQueryError"};var InvalidCursorError=class extends StorageError{name="\
+InvalidCursorError"};var StorageAccessError=class extends StorageError{name="StorageAccessError"};var StorageUniqueError=class extends StorageError{name="\
+StorageUniqueError"};var StorageQuotaError=class extends StorageError{name="StorageQuotaError"};var StorageSerializationError=class extends StorageError{name="\
+StorageSerializationError"};var CLASSES={InvalidCursorError,StorageAccessError,StorageQueryError,StorageQuotaError,StorageSerializationError,StorageUniqueError};
+function fromWire({message,data:{name,...details}}){if(name==="TypeError")return Object.assign(new TypeError(message),details);
+return new(CLASSES[name]??StorageError)(message,details)}function invalid(message){return fromWire({message,data:{name:"\
+TypeError",code:"STORAGE_INVALID_ARGUMENT",retryable:false}})}function overLimit(message){return fromWire({message,data:{
+name:"TypeError",code:"STORAGE_LIMIT_EXCEEDED",retryable:false}})}function kindOf(value){return Object.prototype.toString.call(value).slice(8,-1)}function describe(value){if(value===null||
+value===void 0||typeof value==="number")return String(value);if(typeof value!=="object")return`a ${typeof value}`;return`\
+an instance of ${value.constructor?.name??kindOf(value)}`}function quoted(text2){return JSON.stringify(text2.length>100?
+`${text2.slice(0,100)}\u2026`:text2)}function survives(value){switch(typeof value){case"number":return Number.isFinite(value);case"\
+object":return value===null||Array.isArray(value)||kindOf(value)==="Object";default:return typeof value==="string"||typeof value===
+"boolean"||value===void 0}}function checkMember(key2,value){const isInvalidDate=value===null&&this[key2]instanceof Date;
+if(survives(value)&&!isInvalidDate)return value;const what=isInvalidDate?"an invalid date":describe(value);throw invalid(
+`${key2?quoted(key2):"the value"} is ${what}, which JSON cannot hold`)}function encode(value){if(value===void 0)throw invalid(
+"the value is undefined, which JSON cannot hold");try{return JSON.stringify(value,checkMember)}catch(cause){if(cause instanceof
+TypeError&&"code"in cause)throw cause;if(cause instanceof RangeError)throw overLimit(`the value is too deep or too large\
+: ${cause.message}`);throw invalid(`the value cannot be written as JSON: ${cause instanceof Error?cause.message:cause}`)}}var MESSAGE_BYTES=32*1024*1024;function calls(send){async function call(method,params,writes){const message=`{"jsonrpc":\
+"2.0","id":1,"method":"${method}","params":${encode(params)}}`;if(message.length>MESSAGE_BYTES){throw overLimit(`over th\
+e limit of ${MESSAGE_BYTES} bytes in a message (32 MiB)`)}const reply=JSON.parse(await send(message,writes));if(reply.error)
+throw fromWire(reply.error);return reply.result}return{read:(method,params)=>call(method,params,false),write:(method,params)=>call(
+method,params,true)}}var BOUNDS=["gt","gte","lt","lte"];function isPlain(value){if(typeof value!=="object"||value===null)return false;const prototype=Object.
+getPrototypeOf(value);if(prototype===null||prototype===Object.prototype)return true;return Object.getPrototypeOf(prototype)===
+null&&Object.keys(prototype).length===0}function plain(value,what,check){if(!isPlain(value))throw invalid(`${what} must \
+be a plain object, not ${describe(value)}`);const members=Object.entries(value);if(members.length!==Reflect.ownKeys(value).
+length||typeof value["toJSON"]==="function"){throw invalid(`${what} has a symbol, a hidden member or a toJSON method, so\
+ JSON would change it`)}return Object.fromEntries(members.map(([name,member])=>[name,check(member,name)]))}function scalar(value,what){
+if(value===null||typeof value==="string"||typeof value==="boolean")return value;if(Number.isFinite(value))return value;throw invalid(
+`${what} cannot be ${describe(value)}`)}function filter(value,field){const what=`the filter on ${quoted(field)}`;if(typeof value!==
+"object"||value===null)return scalar(value,what);return plain(value,what,(operand,operator)=>{if(operand===void 0&&BOUNDS.
+includes(operator))return void 0;const where=`${quoted(operator)} in ${what}`;if(!Array.isArray(operand))return scalar(operand,
+where);return Array.from(operand,item=>scalar(item,`a value of ${where}`))})}function delta(value,field){return value===
+void 0?void 0:plain(value,`the delta of ${quoted(field)}`,scalar)}var OPTIONS=new Map([["where",(value,what)=>plain(value,
+what,filter)],["orderBy",(value,what)=>plain(value,what,(order,field)=>scalar(order,`the order of ${quoted(field)}`))],[
+"set",(value,what)=>plain(value,what,member=>member)],["delta",(value,what)=>plain(value,what,delta)]]);var POSITIONAL=[
+"collection","id","key","prefix"];function options(value={}){return plain(value,"the options",(option,name)=>{if(POSITIONAL.
+includes(name))throw invalid(`unknown option ${quoted(name)}`);return option===void 0?void 0:(OPTIONS.get(name)??scalar)(
+option,quoted(name))})}function text(value,what){if(typeof value!=="string")throw invalid(`${what} must be a string, not\
+ ${describe(value)}`);return value}function key(value){if(value==="")throw invalid("a key must not be empty");return text(
+value,"a key")}function list(value,what,check){if(!Array.isArray(value))throw invalid(`${what} must be an array, not ${describe(
+value)}`);return Array.from(value,item=>check(item))}function revision(value){if(value===void 0){throw invalid("the expe\
+cted revision is missing; pass one, or null to create only if absent")}return value===null?null:text(value,"the expected\
+ revision")}var PAGE_ITEMS=100;var checkId=id=>text(id,"an id");var checkIds=ids=>list(ids,"the ids",checkId);function checkItem(item){
+checkId(item?.id);return item}function collection(calls2,name){const read=(method,params)=>calls2.read(`storage.${method}`,
+{collection:name,...params});const write=(method,params)=>calls2.write(`storage.${method}`,{collection:name,...params});
+return Object.freeze({get:async id=>read("get",{id:checkId(id)}),exists:async id=>read("exists",{id:checkId(id)}),getVersioned:async id=>read(
+"getVersioned",{id:checkId(id)}),put:async(id,data)=>void await write("put",{id:checkId(id),data}),delete:async id=>write(
+"delete",{id:checkId(id)}),compareAndSet:async(id,revision2,data)=>write("compareAndSet",{id:checkId(id),expectedRevision:revision(
+revision2),data}),compareAndDelete:async(id,revision2)=>write("compareAndDelete",{id:checkId(id),expectedRevision:revision(
+revision2)}),updateIf:async(id,args)=>write("updateIf",{id:checkId(id),...options(args)}),putMany:async items=>void await write(
+"putMany",{items:list(items,"the items",checkItem)}),deleteMany:async ids=>write("deleteMany",{ids:checkIds(ids)}),query:async options2=>read(
+"query",options(options2)),explain:async options2=>read("explain",options(options2)),count:async where=>read("count",options(
+{where})),async getMany(ids){const found=await read("getMany",{ids:checkIds(ids)});return new Map(found.map(({id,data})=>[
+id,data]))},async*iterate(options2){const params=options(options2);params["limit"]??=PAGE_ITEMS;do{const page=await read(
+"query",params);yield*page.items;params["cursor"]=page.cursor}while(params["cursor"])}})}function kv({read,write},base){const full=key2=>base+key(key2);return Object.freeze({get:async key2=>read("kv.get",{key:full(
+key2)}),getVersioned:async key2=>read("kv.getVersioned",{key:full(key2)}),set:async(key2,value)=>void await write("kv.se\
+t",{key:full(key2),value}),delete:async key2=>write("kv.delete",{key:full(key2)}),compareAndSet:async(key2,revision2,value)=>write(
+"kv.compareAndSet",{key:full(key2),expectedRevision:revision(revision2),value}),compareAndDelete:async(key2,revision2)=>write(
+"kv.compareAndDelete",{key:full(key2),expectedRevision:revision(revision2)}),async list(prefix="",options2){const params=options(
+options2);params["prefix"]=base+text(prefix,"a prefix");if(typeof params["after"]==="string")params["after"]=base+params["\
+after"];const entries=await read("kv.list",params);return entries.map(({key:key2,value})=>({key:key2.slice(base.length),
+value}))}})}function storage(bridge,declared){const anyName=new Proxy(Object.freeze(Object.create(null)),{get:(_,name)=>typeof name===
+"string"?collection(bridge,name):void 0});const members=declared.map(name=>[name,{value:collection(bridge,name),enumerable:true}]);
+return Object.freeze(Object.create(anyName,Object.fromEntries(members)))}function storageContext(send,declared=[]){const bridge=calls(
+send);return{storage:storage(bridge,declared),kv:kv(bridge,""),settings:kv(bridge,"settings:")}}function pluginContext(send,{
+id,version,collections},log){const plugin=Object.freeze({id,version:version??"0.0.0"});return{plugin,...storageContext(send,
+collections),log}}function validating(handler,schema){return(event,ctx)=>{const route=event;const parsed=schema?.safeParse?.(route.input);
+if(!parsed)return handler(route,ctx);if(!parsed.success)throw invalid(`the route refuses this input: ${parsed.error?.message}`);
+return handler({...route,input:parsed.data},ctx)}}function handlers(plugin,group){if(typeof plugin!=="object"||plugin===
+null){throw new TypeError("its default export must be an object with hooks or routes")}const entries=Object.entries(Reflect.
+get(plugin,group)??{});const found=new Map;for(const[name,entry]of entries){if(typeof entry==="function"){found.set(name,
+entry)}else if(typeof entry?.handler==="function"){found.set(name,validating(entry.handler.bind(entry),group==="routes"?
+entry.input:void 0))}else if(entry!==void 0){throw new TypeError(`${JSON.stringify(name)} in its ${group} must be a func\
+tion or { handler }`)}}return found}function wellFormed(value){return`${value}`.toWellFormed()}var LINE_UNITS=8192;function show(value){try{if(typeof value!=="object"||value===null||value instanceof Error)return String(
+value);return JSON.stringify(value,(_,member)=>member instanceof Error?String(member):member)??""}catch{return"[cannot b\
+e shown]"}}function logs(native){const at=level=>(...values)=>native.log(level,wellFormed(values.map(show).join(" ").slice(
+0,LINE_UNITS)));const log=Object.freeze({debug:at("debug"),info:at("info"),warn:at("warn"),error:at("error")});return{log,
+console:{...log,log:log.info,trace:log.debug}}}function frozen(value){if(typeof value==="object"&&value!==null)Object.values(value).forEach(frozen);return Object.freeze(
+value)}function hostFunction(call,number){return async(...args)=>{const reply=JSON.parse(await call(encode(args),number));
+if(reply.Err!==void 0)throw new Error(reply.Err);return reply.Ok}}function hostMembers(members,call){const root={};for(const member of members){
+let owner=root;for(const name of member.path.slice(0,-1)){if(!Object.hasOwn(owner,name))owner[name]={};owner=owner[name]}
+owner[member.path.at(-1)]="function"in member?hostFunction(call,member.function):member.value}return frozen(root)}function bytesOf(input){if(ArrayBuffer.isView(input))return new Uint8Array(input.buffer,input.byteOffset,input.byteLength);
+if(input instanceof ArrayBuffer)return new Uint8Array(input);throw new TypeError("only an ArrayBuffer or a view of one c\
+an be decoded")}function textGlobals(native){class TextEncoder{encoding="utf-8";encode(text2=""){return native.encodeText(
+wellFormed(text2))}encodeInto(text2,target){const bytes=this.encode(text2).subarray(0,target.length);const[fitted,cut]=native.
+decodeText(bytes,false,true);const written=bytes.length-cut;target.set(bytes.subarray(0,written));return{read:fitted.length,
+written}}}class TextDecoder{encoding="utf-8";fatal;ignoreBOM;#held=new Uint8Array;#started=false;constructor(label="utf-\
+8",{fatal=false,ignoreBOM=false}={}){if(!/^\s*utf-?8\s*$/i.test(label))throw new RangeError(`the sandbox decodes UTF-8 o\
+nly, not ${label}`);this.fatal=Boolean(fatal);this.ignoreBOM=Boolean(ignoreBOM)}decode(input=new Uint8Array,{stream=false}={}){
+const chunk=bytesOf(input);const bytes=new Uint8Array(this.#held.length+chunk.length);bytes.set(this.#held);bytes.set(chunk,
+this.#held.length);const decoded=native.decodeText(bytes,this.fatal,Boolean(stream));const[text2,held]=decoded??["",0];const dropsMark=!this.#started&&
+!this.ignoreBOM&&text2.startsWith("\uFEFF");this.#held=bytes.slice(bytes.length-held);this.#started=stream&&(this.#started||
+text2!=="");if(!decoded)throw new TypeError("the bytes are not valid UTF-8");return dropsMark?text2.slice(1):text2}}return{
+TextEncoder,TextDecoder}}function timers(native){const waiting=new Map;let lastId=0;const add=repeats=>(callback,delay=0,...args)=>{if(typeof callback!==
+"function")throw new TypeError("a timer needs a function");const[id,wait]=[++lastId,Math.max(delay|0,repeats?1:0)];waiting.
+set(id,{id,due:native.now()+wait,every:repeats?wait:void 0,run:()=>callback(...args)});return id};const remove=id=>void waiting.
+delete(id);return{globals:{setTimeout:add(false),setInterval:add(true),clearTimeout:remove,clearInterval:remove},clear:()=>waiting.
+clear(),tick(){let first;for(const timer of waiting.values())if(!first||timer.due<first.due)first=timer;if(!first)return void 0;
+const now=native.now();if(first.due>now)return first.due-now;if(first.every===void 0)remove(first.id);else first.due=now+
+first.every;first.run();return 0}}}var PARTS=["protocol","username","password","host","hostname","port","pathname","search","hash"];function urlGlobals(native){
+let link;const parse=query=>native.parseQuery(query.replace(/^\?/,""));class URLSearchParams{#pairs;#changed;static{link=
+(params,changed)=>{params.#changed=changed;return query=>void(params.#pairs=parse(query))}}constructor(init=""){if(typeof init!==
+"object"||init===null){this.#pairs=parse(wellFormed(init));return}const pairs=Symbol.iterator in init?init:Object.entries(
+init);this.#pairs=Array.from(pairs,given=>{const pair=Array.from(given,wellFormed);if(pair.length!==2)throw new TypeError(
+"each pair must hold a name and a value");return pair})}#replace(pairs){this.#pairs=pairs;this.#changed?.(this.toString())}get size(){
+return this.#pairs.length}get(name){return this.getAll(name)[0]??null}getAll(name){return this.#pairs.filter(matching(name)).
+map(([,value])=>value)}has(name,value){return this.#pairs.some(matching(name,value))}append(name,value){this.#pairs.push(
+[wellFormed(name),wellFormed(value)]);this.#replace(this.#pairs)}set(name,value){const matches=matching(name);const first=this.#pairs.
+findIndex(matches);const others=this.#pairs.filter(pair=>!matches(pair));this.#replace(others.toSpliced(first<0?others.length:
+first,0,[wellFormed(name),wellFormed(value)]))}delete(name,value){const matches=matching(name,value);this.#replace(this.#pairs.
+filter(pair=>!matches(pair)))}sort(){this.#replace(this.#pairs.toSorted(([a],[b])=>Number(a>b)-Number(a<b)))}forEach(visit,self){
+for(const[name,value]of this)visit.call(self,value,name,this)}*entries(){for(const[name,value]of this.#pairs)yield[name,
+value]}*keys(){for(const[name]of this.#pairs)yield name}*values(){for(const[,value]of this.#pairs)yield value}[Symbol.iterator](){
+return this.entries()}get[Symbol.toStringTag](){return"URLSearchParams"}toString(){return this.#pairs.map(pair=>pair.map(
+part=>native.encodeQueryPart(part)).join("=")).join("&")}}class URL{#href="";#params=new URLSearchParams;#replaceParams=link(
+this.#params,query=>{this.#href=native.setUrlPart(this.#href,"search",query)});static{for(const part of PARTS){Object.defineProperty(
+this.prototype,part,{get(){return native.getUrlPart(this.#href,part)},set(value){this.href=native.setUrlPart(this.#href,
+part,wellFormed(value))}})}}static canParse(url,base){return resolve(url,base)!==void 0}static parse(url,base){return URL.
+canParse(url,base)?new URL(url,base):null}constructor(url,base){this.href=resolve(url,base)??""}get href(){return this.#href}set href(url){
+const href=resolve(url);if(href===void 0)throw new TypeError("Invalid URL");this.#href=href;this.#replaceParams(native.getUrlPart(
+href,"search"))}get origin(){return native.getUrlPart(this.#href,"origin")}get searchParams(){return this.#params}toString(){
+return this.#href}toJSON(){return this.#href}}function resolve(url,base){return native.parseUrl(wellFormed(url),base===void 0?
+null:wellFormed(base))}return{URL,URLSearchParams}}function matching(name,value){const wanted=wellFormed(name);return pair=>pair[0]===
+wanted&&(value===void 0||pair[1]===wellFormed(value))}function describe2(thrown){const error=Object(thrown);const text2=name=>typeof error[name]==="string"?wellFormed(error[name].
+slice(0,4096)):void 0;return JSON.stringify({message:text2("message")??wellFormed(show(thrown).slice(0,4096)),name:text2(
+"name"),code:text2("code"),retryable:error["retryable"]===true,sqlState:text2("sqlState"),stack:text2("stack")})}function start(native,setup){
+const{plugin,members}=JSON.parse(setup);const awaited=new Map;let lastId=0;const call=(message,hostFunction2)=>new Promise(
+resolve=>{native.call(++lastId,message,hostFunction2);awaited.set(lastId,resolve)});let previous=Promise.resolve();const send=message=>{
+const next=()=>call(message,null);const reply=previous.then(next,next);previous=reply;return reply};const[{log,console},
+clock]=[logs(native),timers(native)];const crypto={randomUUID:()=>native.uuid()};Object.assign(globalThis,{console,crypto},
+clock.globals,urlGlobals(native),textGlobals(native));const ctx=Object.freeze({...hostMembers(members,call),...pluginContext(
+send,plugin,log)});let found;return{adopt(exported){found={hooks:handlers(exported,"hooks"),routes:handlers(exported,"ro\
+utes")};return JSON.stringify({hooks:[...found.hooks.keys()],routes:[...found.routes.keys()]})},async invoke(group,name,event){
+return JSON.stringify(await found[group].get(name)(JSON.parse(event),ctx))??"null"},expect:promise=>void promise.catch(()=>{}),
+answer(id,reply){awaited.get(id)?.(reply);awaited.delete(id)},tick:clock.tick,finish(){clock.clear();previous=Promise.resolve()},
+describe:describe2}}export{start};

@@ -1,0 +1,86 @@
+//! Lets a request in: its token is valid, and within its rate.
+
+use std::collections::HashMap;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use cubbydb::{Bridge, Result, Store};
+use governor::clock::Clock;
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use parking_lot::RwLock;
+use tokio::sync::Mutex;
+
+use crate::refusal::Refusal;
+use crate::tokens::{self, Hash, TokenInfo, Tokens};
+
+/// How long the database's word on a token and on its plugin's manifest is taken to hold.
+const TRUSTED_FOR: Duration = Duration::from_secs(1);
+/// A token that has been idle for this long is dropped from memory.
+const FORGOTTEN_AFTER: Duration = Duration::from_secs(60);
+
+pub(crate) struct Access {
+    store: Store,
+    tokens: Tokens,
+    rate_limit: Option<NonZeroU32>,
+    /// Only valid tokens come in here, so a stranger cannot make it grow.
+    holders: RwLock<HashMap<Hash, Arc<Holder>>>,
+}
+
+/// A token that has been valid.
+pub(crate) struct Holder {
+    pub(crate) info: TokenInfo,
+    limiter: Option<DefaultDirectRateLimiter>,
+    /// The bridge, and when the database was asked for it. One request asks again for all.
+    checked: Mutex<Option<(Bridge, Instant)>>,
+}
+
+impl Access {
+    pub(crate) async fn new(store: &Store, rate_limit: Option<NonZeroU32>) -> Result<Self> {
+        let tokens = Tokens::open(store).await?;
+        Ok(Self { store: store.clone(), tokens, rate_limit, holders: RwLock::default() })
+    }
+
+    pub(crate) async fn identify(&self, token: &str) -> Result<Arc<Holder>, Refusal> {
+        let hash = tokens::hash(token);
+        if let Some(holder) = self.holders.read().get(&hash) {
+            return Ok(Arc::clone(holder));
+        }
+        let info = self.tokens.verify(token).await?.ok_or(Refusal::UnknownToken)?;
+        let limiter = self.rate_limit.map(|rate| RateLimiter::direct(Quota::per_second(rate)));
+        let mut holders = self.holders.write();
+        holders.retain(|_, holder| Arc::strong_count(holder) > 1 || !holder.is_idle());
+        let holder = Holder { info, limiter, checked: Mutex::default() };
+        Ok(Arc::clone(holders.entry(hash).or_insert(Arc::new(holder))))
+    }
+
+    /// Counts a request. While the database cannot be asked, nobody is let in.
+    pub(crate) async fn admit(&self, holder: &Holder, token: &str) -> Result<Bridge, Refusal> {
+        let mut checked = holder.checked.lock().await;
+        let bridge = match checked.as_ref().filter(|(_, at)| at.elapsed() < TRUSTED_FOR) {
+            Some((bridge, _)) => bridge.clone(),
+            None => {
+                let asked = Instant::now();
+                if self.tokens.verify(token).await?.is_none() {
+                    self.holders.write().remove(&tokens::hash(token));
+                    return Err(Refusal::UnknownToken);
+                }
+                checked.insert((holder.info.scope.bridge(&self.store).await?, asked)).0.clone()
+            }
+        };
+        drop(checked);
+        if let Some(limiter) = &holder.limiter {
+            let wait = limiter.check().map_err(|until| until.wait_time_from(limiter.clock().now()));
+            wait.map_err(Refusal::TooFast)?;
+        }
+        Ok(bridge)
+    }
+}
+
+impl Holder {
+    fn is_idle(&self) -> bool {
+        self.checked.try_lock().is_ok_and(|checked| {
+            checked.as_ref().is_none_or(|(_, at)| at.elapsed() > FORGOTTEN_AFTER)
+        })
+    }
+}

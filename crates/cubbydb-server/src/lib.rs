@@ -1,0 +1,13 @@
+#![doc = include_str!("../README.md")]
+
+mod access;
+mod metrics;
+mod options;
+mod refusal;
+mod routes;
+mod server;
+mod tokens;
+
+pub use options::Options;
+pub use server::Server;
+pub use tokens::{Scope, TokenInfo, Tokens};

@@ -1,0 +1,105 @@
+//! Accepts connections, drops slow ones, and stops without cutting a request short.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, io};
+
+use cubbydb::{Error, ErrorKind, Result, Store};
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use hyper_util::service::TowerToHyperService;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tokio_io_timeout::TimeoutStream;
+use tracing::instrument::WithSubscriber;
+
+use crate::access::Access;
+use crate::metrics::Metrics;
+use crate::options::Options;
+use crate::routes::{Shared, router};
+
+/// How long a stopping server waits for its requests, beyond the time that clients have.
+const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
+
+/// A server that holds its port, and answers once it is [run](Self::run). It speaks plain HTTP/1.1.
+pub struct Server {
+    listener: TcpListener,
+    address: SocketAddr,
+    shared: Arc<Shared>,
+}
+
+impl Server {
+    /// Listens on an address such as `127.0.0.1:7420`. Port 0 takes a free one.
+    pub async fn bind(store: &Store, address: &str, options: Options) -> Result<Self> {
+        let refuse = |cause: io::Error| {
+            Error::new(ErrorKind::InvalidConfig, format!("cannot listen on {address:?}: {cause}"))
+        };
+        let listener = TcpListener::bind(address).await.map_err(refuse)?;
+        let address = listener.local_addr().map_err(refuse)?;
+        let access = Access::new(store, options.rate_limit).await?;
+        let shared = Arc::new(Shared { options, access, metrics: Metrics::new() });
+        Ok(Self { listener, address, shared })
+    }
+
+    /// The address that it listens on.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Serves until `stop` is ready, then finishes the requests that have begun. The store stays open.
+    pub async fn run(self, stop: impl Future<Output = ()>) {
+        let Self { listener, address, shared } = self;
+        let Options { timeout, max_connections, .. } = shared.options;
+        let service = TowerToHyperService::new(router(Arc::clone(&shared)));
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new()).header_read_timeout(timeout);
+        let (graceful, mut connections) = (GracefulShutdown::new(), JoinSet::new());
+
+        tracing::info!(%address, "listening");
+        if !address.ip().is_loopback() {
+            tracing::warn!("tokens and data travel in clear; put a TLS proxy in front");
+        }
+        tokio::pin!(stop);
+        loop {
+            tokio::select! {
+                () = &mut stop => break,
+                Some(_) = connections.join_next() => {}
+                stream = accept(&listener), if connections.len() < max_connections => {
+                    let mut stream = TimeoutStream::new(stream);
+                    stream.set_write_timeout(Some(timeout));
+                    let served = http.serve_connection(TokioIo::new(Box::pin(stream)), service.clone());
+                    connections.spawn(graceful.watch(served).with_current_subscriber());
+                }
+            }
+            shared.metrics.connections.set(connections.len() as i64);
+        }
+
+        drop(listener);
+        tracing::info!(connections = connections.len(), "stopping");
+        if tokio::time::timeout(timeout + TIME_TO_ANSWER, graceful.shutdown()).await.is_err() {
+            tracing::warn!("some requests did not finish in time, and were dropped");
+        }
+    }
+}
+
+async fn accept(listener: &TcpListener) -> TcpStream {
+    loop {
+        let accepted = listener.accept().await;
+        match accepted.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
+            Ok(stream) => return stream,
+            Err(cause) => {
+                // Such as too many open files, which passes as connections close.
+                tracing::warn!(%cause, "cannot accept a connection");
+                tokio::time::sleep(Duration::from_millis(50)).await;
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("address", &self.address).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,86 @@
+/** `cubbydb/client`: storage on a `cubbydb serve`. It needs only `fetch`. */
+
+import type { Send } from "./context/calls.js";
+import { invalid } from "./context/failures.js";
+import { storageContext } from "./context/index.js";
+import { provider } from "./context/provider.js";
+import { type ErrorCode, StorageError } from "./errors.js";
+import type { StorageContext, StorageDeclaration, StorageProvider } from "./types.js";
+
+export * from "./portable.js";
+
+export interface ConnectOptions {
+  /** How long to wait for a reply. A minute by default. */
+  timeoutMs?: number;
+  /** Replaces the global `fetch`, for a service binding or a proxy. */
+  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+}
+
+/** A plugin's token reaches `storage`, `kv` and `settings`. The host's reaches `provider`. */
+export interface Connection<S extends StorageDeclaration = StorageDeclaration> extends StorageContext<S> {
+  readonly provider: StorageProvider;
+}
+
+/** Node's codes for failures that come before anything is sent. */
+const NOT_SENT = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"];
+
+function failure(code: ErrorCode, message: string, cause?: unknown): StorageError {
+  return new StorageError(message, { code, retryable: code === "STORAGE_UNAVAILABLE" }, { cause });
+}
+
+function noReply(what: string, mayHaveWritten: boolean, cause?: unknown): StorageError {
+  return mayHaveWritten
+    ? failure("STORAGE_OUTCOME_UNKNOWN", `${what}, so the write may or may not have been applied`, cause)
+    : failure("STORAGE_UNAVAILABLE", what, cause);
+}
+
+/** For an answer that is not CubbyDB's: that of a proxy, or of some other server. */
+function foreignAnswer(status: number, writes: boolean): StorageError {
+  const what = `the server answered with HTTP ${status} and no JSON-RPC reply`;
+  if (status === 408 || status === 429) return noReply(what, false);
+  if (status >= 500) return noReply(what, writes);
+  return failure("STORAGE_INVALID_CONFIG", `${what}; check the URL`);
+}
+
+function endpoint(url: string | URL): string {
+  const parsed = URL.canParse(String(url)) ? new URL(url) : undefined;
+  if (!parsed || !/^https?:$/.test(parsed.protocol) || parsed.username || parsed.password) {
+    throw invalid("the URL must start with http:// or https://, and hold no user or password");
+  }
+  parsed.pathname = parsed.pathname.replace(/(\/rpc)?\/?$/, "/rpc");
+  return parsed.href;
+}
+
+/** Storage on the server at `url`, in the scope of `token`. Nothing is sent until the first call. */
+export function connect<S extends StorageDeclaration = StorageDeclaration>(
+  url: string | URL,
+  token: string,
+  { timeoutMs = 60_000, fetch: post = (to, init) => fetch(to, init) }: ConnectOptions = {},
+): Connection<S> {
+  const rpc = endpoint(url);
+  // A token that was read from a file ends in a newline.
+  if (typeof token !== "string" || !/^[!-~]+$/.test(token.trim())) {
+    throw invalid("the token must be one that `cubbydb token create` printed");
+  }
+  if (!(timeoutMs > 0 && timeoutMs < 2 ** 31)) throw invalid("timeoutMs must be above 0 and below 2^31");
+  const headers = { authorization: `Bearer ${token.trim()}`, "content-type": "application/json" };
+
+  const send: Send = async (body, writes) => {
+    const abort = new AbortController();
+    const timer = setTimeout(() => abort.abort(), timeoutMs);
+    let response: Response, reply: string;
+    try {
+      response = await post(rpc, { method: "POST", headers, body, redirect: "manual", signal: abort.signal });
+      reply = await response.text();
+    } catch (cause) {
+      const code = (cause as { cause?: { code?: string } } | undefined)?.cause?.code ?? "";
+      const what = abort.signal.aborted ? `no reply came in ${timeoutMs} ms` : "the connection to the server failed";
+      throw noReply(what, writes && !NOT_SENT.includes(code), cause);
+    } finally {
+      clearTimeout(timer);
+    }
+    if (!reply.startsWith('{"jsonrpc":"2.0"')) throw foreignAnswer(response.status, writes);
+    return reply;
+  };
+  return { ...storageContext(send), provider: provider(send, async () => {}) } as Connection<S>;
+}

@@ -1,0 +1,93 @@
+/**
+ * Refuses arguments that JSON would turn into other, valid ones. The bridge checks all the rest.
+ *
+ * Each check gives a copy of what it has read, so what is sent is what was checked.
+ */
+
+import { invalid } from "./failures.js";
+import { describe, quoted } from "./json.js";
+
+export type Params = Record<string, unknown>;
+type Check = (value: unknown, what: string) => unknown;
+
+const BOUNDS = ["gt", "gte", "lt", "lte"];
+
+/** An object literal from any realm, or an object with no prototype. */
+function isPlain(value: unknown): value is Params {
+  if (typeof value !== "object" || value === null) return false;
+  const prototype: object | null = Object.getPrototypeOf(value);
+  if (prototype === null || prototype === Object.prototype) return true;
+  return Object.getPrototypeOf(prototype) === null && Object.keys(prototype).length === 0;
+}
+
+function plain(value: unknown, what: string, check: (member: unknown, name: string) => unknown): Params {
+  if (!isPlain(value)) throw invalid(`${what} must be a plain object, not ${describe(value)}`);
+  const members = Object.entries(value);
+  if (members.length !== Reflect.ownKeys(value).length || typeof value["toJSON"] === "function") {
+    throw invalid(`${what} has a symbol, a hidden member or a toJSON method, so JSON would change it`);
+  }
+  return Object.fromEntries(members.map(([name, member]) => [name, check(member, name)]));
+}
+
+function scalar(value: unknown, what: string): unknown {
+  if (value === null || typeof value === "string" || typeof value === "boolean") return value;
+  if (Number.isFinite(value)) return value;
+  throw invalid(`${what} cannot be ${describe(value)}`);
+}
+
+function filter(value: unknown, field: string): unknown {
+  const what = `the filter on ${quoted(field)}`;
+  if (typeof value !== "object" || value === null) return scalar(value, what);
+  return plain(value, what, (operand, operator) => {
+    if (operand === undefined && BOUNDS.includes(operator)) return undefined;
+    const where = `${quoted(operator)} in ${what}`;
+    if (!Array.isArray(operand)) return scalar(operand, where);
+    return Array.from(operand, (item) => scalar(item, `a value of ${where}`));
+  });
+}
+
+function delta(value: unknown, field: string): unknown {
+  return value === undefined ? undefined : plain(value, `the delta of ${quoted(field)}`, scalar);
+}
+
+/** The options that hold more than a scalar, by name. A name means the same in every call. */
+const OPTIONS = new Map<string, Check>([
+  ["where", (value, what) => plain(value, what, filter)],
+  ["orderBy", (value, what) => plain(value, what, (order, field) => scalar(order, `the order of ${quoted(field)}`))],
+  ["set", (value, what) => plain(value, what, (member) => member)],
+  ["delta", (value, what) => plain(value, what, delta)],
+]);
+
+/** The parameters that come from a call's other arguments. */
+const POSITIONAL = ["collection", "id", "key", "prefix"];
+
+/** A call's object of options, as parameters. One that is `undefined` counts as left out. */
+export function options(value: unknown = {}): Params {
+  return plain(value, "the options", (option, name) => {
+    if (POSITIONAL.includes(name)) throw invalid(`unknown option ${quoted(name)}`);
+    return option === undefined ? undefined : (OPTIONS.get(name) ?? scalar)(option, quoted(name));
+  });
+}
+
+export function text(value: unknown, what: string): string {
+  if (typeof value !== "string") throw invalid(`${what} must be a string, not ${describe(value)}`);
+  return value;
+}
+
+/** A key that is to follow a prefix, which would hide that it is empty. */
+export function key(value: unknown): string {
+  if (value === "") throw invalid("a key must not be empty");
+  return text(value, "a key");
+}
+
+export function list<T>(value: unknown, what: string, check: (item: unknown) => T): T[] {
+  if (!Array.isArray(value)) throw invalid(`${what} must be an array, not ${describe(value)}`);
+  return Array.from(value, (item) => check(item));
+}
+
+export function revision(value: unknown): string | null {
+  if (value === undefined) {
+    throw invalid("the expected revision is missing; pass one, or null to create only if absent");
+  }
+  return value === null ? null : text(value, "the expected revision");
+}

@@ -1,0 +1,60 @@
+/** `ctx.storage.NAME`. Every method is async, so that a refused argument is a rejection. */
+
+import type { PaginatedResult, StorageCollection } from "../types.js";
+import type { Calls } from "./calls.js";
+import * as check from "./checks.js";
+
+interface Item {
+  id: string;
+  data: unknown;
+}
+
+const PAGE_ITEMS = 100;
+
+const checkId = (id: unknown): string => check.text(id, "an id");
+const checkIds = (ids: unknown): string[] => check.list(ids, "the ids", checkId);
+
+function checkItem(item: unknown): unknown {
+  checkId((item as Partial<Item> | undefined)?.id);
+  return item;
+}
+
+export function collection(calls: Calls, name: string): StorageCollection {
+  const read = <T>(method: string, params: check.Params): Promise<T> =>
+    calls.read(`storage.${method}`, { collection: name, ...params });
+  const write = <T>(method: string, params: check.Params): Promise<T> =>
+    calls.write(`storage.${method}`, { collection: name, ...params });
+
+  return Object.freeze<StorageCollection>({
+    get: async (id) => read("get", { id: checkId(id) }),
+    exists: async (id) => read("exists", { id: checkId(id) }),
+    getVersioned: async (id) => read("getVersioned", { id: checkId(id) }),
+    put: async (id, data) => void (await write("put", { id: checkId(id), data })),
+    delete: async (id) => write("delete", { id: checkId(id) }),
+    compareAndSet: async (id, revision, data) =>
+      write("compareAndSet", { id: checkId(id), expectedRevision: check.revision(revision), data }),
+    compareAndDelete: async (id, revision) =>
+      write("compareAndDelete", { id: checkId(id), expectedRevision: check.revision(revision) }),
+    updateIf: async (id, args) => write("updateIf", { id: checkId(id), ...check.options(args) }),
+    putMany: async (items) => void (await write("putMany", { items: check.list(items, "the items", checkItem) })),
+    deleteMany: async (ids) => write("deleteMany", { ids: checkIds(ids) }),
+    query: async (options) => read("query", check.options(options)),
+    explain: async (options) => read("explain", check.options(options)),
+    count: async (where) => read("count", check.options({ where })),
+
+    async getMany(ids) {
+      const found = await read<Item[]>("getMany", { ids: checkIds(ids) });
+      return new Map(found.map(({ id, data }) => [id, data]));
+    },
+
+    async *iterate(options) {
+      const params = check.options(options);
+      params["limit"] ??= PAGE_ITEMS;
+      do {
+        const page = await read<PaginatedResult<Item>>("query", params);
+        yield* page.items;
+        params["cursor"] = page.cursor;
+      } while (params["cursor"]);
+    },
+  });
+}

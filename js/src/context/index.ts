@@ -1,0 +1,32 @@
+/** Builds `ctx` over a function that sends one message. The sandbox, the addon and the client share it. */
+
+import type { LogAccess, PluginContext, PluginStorage, StorageContext } from "../types.js";
+import { type Calls, type Send, calls } from "./calls.js";
+import { collection } from "./collection.js";
+import { kv } from "./kv.js";
+
+/** What the store says of a loaded plugin. */
+export interface Loaded {
+  id: string;
+  version: string | null;
+  collections: string[];
+}
+
+/** The declared names are its own members. Any other gives a collection that the bridge decides on. */
+function storage(bridge: Calls, declared: string[]): PluginStorage {
+  const anyName = new Proxy(Object.freeze(Object.create(null)), {
+    get: (_, name) => (typeof name === "string" ? collection(bridge, name) : undefined),
+  });
+  const members = declared.map((name) => [name, { value: collection(bridge, name), enumerable: true }]);
+  return Object.freeze(Object.create(anyName, Object.fromEntries(members)));
+}
+
+export function storageContext(send: Send, declared: string[] = []): StorageContext {
+  const bridge = calls(send);
+  return { storage: storage(bridge, declared), kv: kv(bridge, ""), settings: kv(bridge, "settings:") };
+}
+
+export function pluginContext(send: Send, { id, version, collections }: Loaded, log: LogAccess): PluginContext {
+  const plugin = Object.freeze({ id, version: version ?? "0.0.0" });
+  return { plugin, ...storageContext(send, collections), log };
+}

@@ -1,0 +1,29 @@
+/** `ctx.kv` and `ctx.settings`. */
+
+import type { KVAccess } from "../types.js";
+import type { Calls } from "./calls.js";
+import * as check from "./checks.js";
+
+/** The keys under `base`, named without it. */
+export function kv({ read, write }: Calls, base: string): KVAccess {
+  const full = (key: string): string => base + check.key(key);
+
+  return Object.freeze<KVAccess>({
+    get: async (key) => read("kv.get", { key: full(key) }),
+    getVersioned: async (key) => read("kv.getVersioned", { key: full(key) }),
+    set: async (key, value) => void (await write("kv.set", { key: full(key), value })),
+    delete: async (key) => write("kv.delete", { key: full(key) }),
+    compareAndSet: async (key, revision, value) =>
+      write("kv.compareAndSet", { key: full(key), expectedRevision: check.revision(revision), value }),
+    compareAndDelete: async (key, revision) =>
+      write("kv.compareAndDelete", { key: full(key), expectedRevision: check.revision(revision) }),
+
+    async list(prefix = "", options) {
+      const params = check.options(options);
+      params["prefix"] = base + check.text(prefix, "a prefix");
+      if (typeof params["after"] === "string") params["after"] = base + params["after"];
+      const entries = await read<{ key: string; value: unknown }[]>("kv.list", params);
+      return entries.map(({ key, value }) => ({ key: key.slice(base.length), value }));
+    },
+  });
+}

@@ -1,0 +1,5 @@
+/** `cubbydb`: a store in this process, through the addon. */
+
+export type { Retention, RetentionReport, RetentionTally } from "./addon/retention.js";
+export * from "./addon/store.js";
+export * from "./portable.js";

@@ -1,0 +1,183 @@
+/** The types that plugins and hosts are written against. */
+
+export interface RangeFilter {
+  gt?: number | string | undefined;
+  gte?: number | string | undefined;
+  lt?: number | string | undefined;
+  lte?: number | string | undefined;
+}
+
+export interface InFilter {
+  in: readonly (string | number | boolean | null)[];
+}
+
+export interface StartsWithFilter {
+  startsWith: string;
+}
+
+export type WhereValue = string | number | boolean | null | RangeFilter | InFilter | StartsWithFilter;
+
+/** Filters by field, joined by AND. */
+export type WhereClause = Record<string, WhereValue>;
+
+export interface QueryOptions {
+  where?: WhereClause | undefined;
+  /** Indexed fields, in the order written. Ties follow creation order. */
+  orderBy?: Record<string, "asc" | "desc"> | undefined;
+  /** 50 by default, and at most 100. */
+  limit?: number | undefined;
+  cursor?: string | null | undefined;
+}
+
+export interface PaginatedResult<T> {
+  items: T[];
+  /** Where the next page starts. Present only when `hasMore`. */
+  cursor?: string;
+  hasMore: boolean;
+}
+
+export interface Explanation {
+  /** The fields of the index that serves the query. */
+  index: string[] | null;
+  scans: boolean;
+  sorts: boolean;
+  /** The index to declare, when the query scans or sorts. */
+  suggestion: string[] | null;
+}
+
+export interface VersionedValue<T = unknown> {
+  value: T;
+  revision: string;
+}
+
+export type ConditionalWriteResult = { applied: true; revision: string } | { applied: false };
+
+export interface ConditionalDeleteResult {
+  applied: boolean;
+}
+
+export type NumericDelta = { inc: number } | { dec: number };
+
+export interface UpdateIfArgs<T> {
+  /** The guard. Its fields need no index, and `{}` adds no condition. */
+  where: WhereClause;
+  set?: Partial<T>;
+  delta?: { [K in keyof T]?: NumericDelta };
+}
+
+export type UpdateIfResult<T> = { applied: true; data: T } | { applied: false };
+
+/** A declared collection of JSON documents. Each call is atomic. */
+export interface StorageCollection<T = unknown> {
+  get(id: string): Promise<T | null>;
+  put(id: string, data: T): Promise<void>;
+  /** Gives whether the document existed. */
+  delete(id: string): Promise<boolean>;
+  exists(id: string): Promise<boolean>;
+  /** Gives those that were found, in the order asked. */
+  getMany(ids: readonly string[]): Promise<Map<string, T>>;
+  putMany(items: readonly { id: string; data: T }[]): Promise<void>;
+  /** Gives how many documents were removed. */
+  deleteMany(ids: readonly string[]): Promise<number>;
+  getVersioned(id: string): Promise<VersionedValue<T> | null>;
+  /** A revision of `null` means "only if absent". */
+  compareAndSet(id: string, expectedRevision: string | null, data: T): Promise<ConditionalWriteResult>;
+  compareAndDelete(id: string, expectedRevision: string): Promise<ConditionalDeleteResult>;
+  /** Checks the guard and applies the change in one step. It never inserts. */
+  updateIf(id: string, args: UpdateIfArgs<T>): Promise<UpdateIfResult<T>>;
+  query(options?: QueryOptions): Promise<PaginatedResult<{ id: string; data: T }>>;
+  /** Every match, fetched a page at a time. `limit` is the size of a page. */
+  iterate(options?: QueryOptions): AsyncIterableIterator<{ id: string; data: T }>;
+  explain(options?: QueryOptions): Promise<Explanation>;
+  count(where?: WhereClause): Promise<number>;
+}
+
+/** A part of a list of keys. */
+export interface ListOptions {
+  /** Start after this key. */
+  after?: string | undefined;
+  limit?: number | undefined;
+}
+
+/** A plugin's key-value store. Values are any JSON. */
+export interface KVAccess {
+  get<T>(key: string): Promise<T | null>;
+  set(key: string, value: unknown): Promise<void>;
+  delete(key: string): Promise<boolean>;
+  /** Entries in code-point order of their keys. */
+  list(prefix?: string, options?: ListOptions): Promise<{ key: string; value: unknown }[]>;
+  getVersioned<T>(key: string): Promise<VersionedValue<T> | null>;
+  compareAndSet(key: string, expectedRevision: string | null, value: unknown): Promise<ConditionalWriteResult>;
+  compareAndDelete(key: string, expectedRevision: string): Promise<ConditionalDeleteResult>;
+}
+
+/** The keys under `settings:`, named without that prefix. */
+export type SettingsAccess = KVAccess;
+
+export interface LogAccess {
+  debug(message: string, data?: unknown): void;
+  info(message: string, data?: unknown): void;
+  warn(message: string, data?: unknown): void;
+  error(message: string, data?: unknown): void;
+}
+
+declare const documents: unique symbol;
+
+/** A collection's indexes, as a manifest writes them. `T` is the type of its documents. */
+export interface CollectionDeclaration<T = unknown> {
+  indexes?: readonly (string | readonly string[])[];
+  uniqueIndexes?: readonly (string | readonly string[])[];
+  /** Carries `T`, and is never there at run time. */
+  readonly [documents]?: T;
+}
+
+export type StorageDeclaration = Record<string, CollectionDeclaration>;
+
+export type PluginStorage<S extends StorageDeclaration = StorageDeclaration> = {
+  readonly [Name in keyof S]: StorageCollection<S[Name] extends CollectionDeclaration<infer T> ? T : unknown>;
+};
+
+/** All that a plugin can store. */
+export interface StorageContext<S extends StorageDeclaration = StorageDeclaration> {
+  readonly storage: PluginStorage<S>;
+  readonly kv: KVAccess;
+  readonly settings: SettingsAccess;
+}
+
+export interface PluginContext<S extends StorageDeclaration = StorageDeclaration> extends StorageContext<S> {
+  readonly plugin: { readonly id: string; readonly version: string };
+  readonly log: LogAccess;
+}
+
+export interface RouteContext {
+  input: unknown;
+  request: { url: string; method: string; headers: Record<string, string> };
+}
+
+/** Declared as a method, so that a handler may name a narrower type for its first argument. */
+interface Handler<Event, S extends StorageDeclaration> {
+  handler(event: Event, ctx: PluginContext<S>): unknown;
+}
+
+type Entry<Event, S extends StorageDeclaration> =
+  | Handler<Event, S>["handler"]
+  | (Handler<Event, S> & Record<string, unknown>);
+
+/** The default export of a plugin's module. */
+export interface SandboxedPlugin<S extends StorageDeclaration = StorageDeclaration> {
+  // The host defines each hook's event.
+  hooks?: Record<string, Entry<any, S>>;
+  routes?: Record<string, Entry<RouteContext, S>>;
+}
+
+/** Text by key, for the host's own state. */
+export interface StorageProvider {
+  get(key: string): Promise<string | null>;
+  set(key: string, value: string): Promise<void>;
+  delete(key: string): Promise<void>;
+  /** Keys that start with `prefix`, literally and in the same case, in code-point order. */
+  list(prefix?: string, options?: ListOptions): Promise<string[]>;
+  /** Removes every key of the host, and no plugin's data. */
+  clear(): Promise<void>;
+  close(): Promise<void>;
+}
