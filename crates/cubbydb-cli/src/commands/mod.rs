@@ -6,7 +6,10 @@ mod documents;
 mod export;
 mod import;
 mod plugin;
+mod run;
 mod search;
+mod serve;
+mod token;
 
 use crate::context::Context;
 use crate::failure::Result;
@@ -34,6 +37,13 @@ pub(crate) enum Command {
     Export(export::Export),
     /// Serve a plugin's storage as JSON-RPC on standard input and output
     Bridge(bridge::Bridge),
+    /// Call a plugin's hook or route in the sandbox
+    Run(run::Run),
+    /// Serve the store over HTTP
+    Serve(serve::Serve),
+    /// Create, list and revoke the server's tokens
+    #[command(subcommand)]
+    Token(token::Command),
     /// Print a shell's completion script
     Completions(completions::Completions),
 }
@@ -51,6 +61,9 @@ impl Command {
             Self::Import(import) => import.run(context).await,
             Self::Export(export) => export.run(context).await,
             Self::Bridge(bridge) => bridge.run(context).await,
+            Self::Run(run) => run.run(context).await,
+            Self::Serve(serve) => serve.run(context).await,
+            Self::Token(command) => command.run(context).await,
             Self::Completions(completions) => completions.run(context),
         }
     }

@@ -43,7 +43,7 @@ pub(crate) enum Command {
 #[derive(clap::Args)]
 pub(crate) struct Source {
     /// A manifest, or the folder that holds it
-    path: PathBuf,
+    pub(super) path: PathBuf,
     /// Use this id in place of the one that the plugin claims
     #[arg(long = "as", value_name = "ID")]
     id: Option<String>,

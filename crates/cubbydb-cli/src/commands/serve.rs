@@ -1,0 +1,83 @@
+//! `serve`: the store over HTTP, until a signal.
+
+use std::io;
+use std::time::Duration;
+
+use cubbydb_server::{Options, Server};
+use serde_json::json;
+use tracing::instrument::WithSubscriber;
+use tracing::level_filters::LevelFilter;
+
+use crate::context::Context;
+use crate::failure::{Failure, Result};
+
+#[derive(clap::Args)]
+pub(crate) struct Serve {
+    /// Where to listen. Port 0 takes a free one
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7420")]
+    listen: String,
+    /// What to log: off, error, warn, info, or debug for every request
+    #[arg(long, value_name = "LEVEL", default_value = "info")]
+    log: LevelFilter,
+    /// The largest request [default: 33554432, which is also the most]
+    #[arg(long, value_name = "BYTES", help_heading = "Limits")]
+    max_body: Option<usize>,
+    /// Requests a second for each token, or 0 for no limit [default: 10000]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    rate_limit: Option<u32>,
+    /// How long to wait for a slow or idle client [default: 30000]
+    #[arg(long, value_name = "MS", help_heading = "Limits", value_parser = clap::value_parser!(u64).range(1..))]
+    timeout_ms: Option<u64>,
+    /// Connections served at once [default: 1000]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_connections: Option<usize>,
+}
+
+impl Serve {
+    pub(super) async fn run(self, context: &mut Context) -> Result {
+        let store = context.create_store().await?;
+        let server = Server::bind(&store, &self.listen, self.options()).await?;
+        // Whoever reads the address may send a signal at once.
+        let stop = signal().map_err(|cause| Failure::io("wait for signals", &cause))?;
+        let url = format!("http://{}", server.address());
+        context.out.json_or(&json!({ "url": url }), &format!("Serving on {url}"))?;
+        context.out.flush()?;
+        server.run(stop).with_subscriber(log(self.log)).await;
+        Ok(())
+    }
+
+    fn options(&self) -> Options {
+        let timeout = self.timeout_ms.map(Duration::from_millis);
+        let options = self.max_body.into_iter().fold(Options::new(), Options::max_body);
+        let options = self.rate_limit.into_iter().fold(options, Options::rate_limit);
+        let options = timeout.into_iter().fold(options, Options::timeout);
+        self.max_connections.into_iter().fold(options, Options::max_connections)
+    }
+}
+
+/// CubbyDB's own events only: a database driver's would hold documents.
+fn log(level: LevelFilter) -> impl tracing::Subscriber + Send + Sync {
+    use tracing_subscriber::prelude::*;
+    let ours = tracing_subscriber::filter::Targets::new().with_target("cubbydb", level);
+    let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(io::stderr);
+    tracing_subscriber::registry().with(lines.log_internal_errors(false)).with(ours)
+}
+
+#[cfg(unix)]
+fn signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { _ = interrupt.recv().await })
+}
