@@ -15,3 +15,21 @@ need() {
   fi
   PATH=$PATH:$prefix/bin
 }
+
+# need_debian PROGRAM PACKAGE: the same, by unpacking Debian's PACKAGE and what it needs. Nothing is
+# installed on the system, so it takes no root.
+need_debian() {
+  local program=$1 package=$2 prefix=$TOOLS/$1 archive
+  PATH=$PATH:/usr/sbin
+  command -v "$program" >/dev/null && return
+  if [[ ! -f $prefix/unpacked ]]; then
+    local apt=(apt-get -qq -o Debug::NoLocking=1 -o "Dir::State::Lists=$prefix/lists" -o "Dir::Cache=$prefix/cache")
+    mkdir -p "$prefix"/{lists,cache/archives}/partial
+    "${apt[@]}" update
+    "${apt[@]}" install --download-only --reinstall --no-install-recommends "$package"
+    for archive in "$prefix"/cache/archives/*.deb; do dpkg-deb --extract "$archive" "$prefix"; done
+    touch "$prefix/unpacked"
+  fi
+  PATH=$PATH:$prefix/usr/bin:$prefix/usr/sbin
+  export LD_LIBRARY_PATH=$prefix/usr/lib/$(uname -m)-linux-gnu${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::backend::Backend;
+use crate::backend::{Backend, Tuning};
 use crate::clock::Clock;
 use crate::encryption::EncryptionKeys;
 use crate::error::Result;
@@ -18,6 +18,7 @@ use crate::sql::catalog::Catalog;
 pub(crate) struct Database {
     pub(crate) backend: Arc<dyn Backend>,
     pub(crate) dialect: &'static dyn Dialect,
+    pub(crate) tuning: Tuning,
     /// The tables that have had their one warning about a `limit` that is too high.
     pub(crate) warned: Mutex<HashSet<i64>>,
     pub(crate) host: HostSettings,
@@ -34,8 +35,12 @@ pub(crate) struct HostSettings {
 }
 
 impl Database {
-    pub(crate) fn new(backend: Arc<dyn Backend>, dialect: &'static dyn Dialect) -> Self {
-        Self { backend, dialect, warned: Mutex::default(), host: HostSettings::default() }
+    pub(crate) fn new(
+        backend: Arc<dyn Backend>,
+        dialect: &'static dyn Dialect,
+        tuning: Tuning,
+    ) -> Self {
+        Self { backend, dialect, tuning, warned: Mutex::default(), host: HostSettings::default() }
     }
 
     /// The time to give a write, in milliseconds since the Unix epoch.

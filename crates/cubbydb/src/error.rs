@@ -118,6 +118,7 @@ struct Details {
     suggestion: Option<String>,
     location: Option<Location>,
     item: Option<u64>,
+    sql_state: Option<String>,
 }
 
 impl Error {
@@ -130,6 +131,7 @@ impl Error {
             suggestion: None,
             location: None,
             item: None,
+            sql_state: None,
         }))
     }
 
@@ -164,6 +166,12 @@ impl Error {
     /// Adds the place in a file that is at fault.
     pub fn with_location(mut self, location: Location) -> Self {
         self.0.location = Some(location);
+        self
+    }
+
+    #[cfg(feature = "postgres")]
+    pub(crate) fn with_sql_state(mut self, state: &str) -> Self {
+        self.0.sql_state = Some(state.to_owned());
         self
     }
 
@@ -206,6 +214,11 @@ impl Error {
     /// Where a manifest or a configuration file is wrong.
     pub fn location(&self) -> Option<&Location> {
         self.0.location.as_ref()
+    }
+
+    /// PostgreSQL's code for the failure, such as `40001`.
+    pub fn sql_state(&self) -> Option<&str> {
+        self.0.sql_state.as_deref()
     }
 
     /// The tag of the record that an [`Import`](crate::Import) refused.

@@ -59,7 +59,17 @@
 //! | serve a plugin in another process or language | [`Bridge`] |
 //! | tell failures apart | [`ErrorKind`], [`limits`] |
 
+/// The manual's examples run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/manifest.md")]
+#[doc = include_str!("../../../docs/collections.md")]
+mod manual {}
+
+#[cfg(test)]
+extern crate self as cubbydb;
+
 mod backend;
+mod backoff;
 mod bridge;
 mod clock;
 mod database;
@@ -85,7 +95,8 @@ pub use error::{Error, ErrorKind, Location, Result};
 pub use key::Revision;
 pub use manifest::{Declaration, Index, Indexes, Manifest, ManifestBuilder};
 pub use plugin::{
-    Collection, Entry, Import, IndexChange, Item, Kv, LoadReport, Page, Plugin, Versioned,
+    Collection, Entry, Import, IndexChange, Item, Kv, LoadReport, Page, Plugin, Transaction,
+    Versioned,
 };
 pub use provider::{Namespace, StorageProvider};
 pub use query::{Explanation, Field, Filter, Operand, Query, Update, field};

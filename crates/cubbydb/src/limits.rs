@@ -18,6 +18,11 @@ pub const VALUE_BYTES: usize = 16 * MIB;
 pub const S3_NAME_BYTES: usize = 1024;
 /// Bytes of JSON in the value of a compare-and-set.
 pub const COMPARE_AND_SET_BYTES: usize = MIB;
+/// Bytes in a document and its id on D1, whose rows hold 2,000,000 bytes in all.
+pub const D1_ROW_BYTES: usize = 1_999_000;
+/// Fields in all the indexes of a collection together on D1, where those of a unique index count
+/// three times. D1 limits the size of a compiled statement, and a write holds code for each.
+pub const D1_INDEX_FIELDS: usize = 256;
 /// Levels of arrays and objects in a document.
 pub const DOCUMENT_DEPTH: usize = 100;
 /// Ids or items in one batch call.

@@ -1,12 +1,20 @@
 //! The seam between CubbyDB and a database. A backend runs statements; it does not know what they mean.
 
+#[cfg(feature = "d1")]
+pub(crate) mod d1;
+#[cfg(feature = "postgres")]
+pub(crate) mod postgres;
 mod rows;
 pub(crate) mod sqlite;
+mod tuning;
+pub(crate) mod url;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 pub(crate) use rows::{Row, Rows};
+pub(crate) use tuning::Tuning;
 
 use crate::error::{Error, ErrorKind};
 
@@ -111,7 +119,7 @@ pub(crate) trait Executor: Send + Sync {
     async fn write(&self, statements: Vec<Statement>) -> Result<Written, Fault>;
 }
 
-/// An open transaction. Dropping it rolls it back. A failed write undoes only itself.
+/// An open transaction. Dropping it rolls it back.
 #[async_trait]
 pub(crate) trait Session: Executor {
     async fn commit(&self) -> Result<(), Fault>;
@@ -119,10 +127,45 @@ pub(crate) trait Session: Executor {
 
 #[async_trait]
 pub(crate) trait Backend: Executor {
-    async fn begin(&self) -> Result<Arc<dyn Session>, Fault>;
+    /// Starts a transaction. With a time `limit` it is serializable, and must not be used after a
+    /// failure. Without one it is an import, in which a failed write undoes only itself.
+    async fn begin(&self, limit: Option<Duration>) -> Result<Arc<dyn Session>, Fault>;
+
+    /// A write that changes tables, indexes and the catalog. Its rows are not wanted.
+    async fn change_schema(&self, statements: Vec<Statement>) -> Result<Written, Fault> {
+        self.write(statements).await
+    }
+
+    fn online_indexes(&self) -> Option<&dyn OnlineIndexes> {
+        None
+    }
 
     /// Waits for the writes in flight. Later calls fail.
     async fn close(&self) -> Result<(), Fault>;
+}
+
+/// A database that builds and drops indexes while others write.
+#[async_trait]
+pub(crate) trait OnlineIndexes: Sync {
+    /// Waits until nobody else is changing the catalog, and keeps them out until this is dropped.
+    async fn lock(&self) -> Result<Box<dyn Send>, Fault>;
+
+    /// Runs a statement outside any transaction, for as long as it takes.
+    async fn run(&self, sql: &str) -> Result<(), Fault>;
+
+    /// The name of every index on these tables, finished or not.
+    async fn indexes_on(&self, tables: Vec<String>) -> Result<Vec<String>, Fault>;
+}
+
+fn past_deadline() -> Fault {
+    Error::new(ErrorKind::Unavailable, "the transaction passed its deadline and was rolled back")
+        .into()
+}
+
+/// The innermost cause of a driver's error, which says what happened and quotes no address.
+#[cfg(any(feature = "postgres", feature = "d1"))]
+fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 fn closed() -> Fault {

@@ -38,6 +38,28 @@ impl Rows {
         self.count += 1;
     }
 
+    /// Adds the rows of `other` until there are `enough`.
+    #[cfg(feature = "d1")]
+    pub(super) fn extend(&mut self, other: &Rows, enough: impl Fn(&Rows) -> bool) {
+        for row in other.iter() {
+            if enough(self) {
+                return;
+            }
+            for cell in row.cells {
+                match cell {
+                    Cell::Text(range) => self.push_text(&row.text[range.clone()]),
+                    other => self.cells.push(other.clone()),
+                }
+            }
+            self.end_row();
+        }
+    }
+
+    /// The error for a value that no cell can hold.
+    pub(super) fn bad_value() -> Error {
+        Error::corrupt("a column holds neither an integer nor UTF-8 text")
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.count
     }

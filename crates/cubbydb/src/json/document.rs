@@ -9,6 +9,9 @@ use super::finite;
 use crate::error::{Error, Quoted, Result};
 use crate::limits;
 
+/// serde_json refuses to read JSON with such a key, so a document that had one could never come back.
+const RESERVED: &str = "\"$serde_json::private::";
+
 /// JSON text that every backend reads the same way, with no white space between its tokens.
 #[derive(Debug, Clone)]
 pub(crate) struct Document(String);
@@ -105,6 +108,9 @@ fn scan(text: &str, mut depth: usize) -> Result<Found> {
             b'"' => {
                 next = string_end(text, next)?;
                 last_string = text.get(at..next).unwrap_or_default();
+            }
+            b':' if last_string.starts_with(RESERVED) => {
+                return Err(Error::invalid(format!("a key must not start with {RESERVED}\"")));
             }
             b':' if depth == 1 => keys.push(top_level_key(last_string)?),
             b'{' | b'[' => {

@@ -19,7 +19,9 @@ const CHUNK_BYTES: usize = 256 * 1024;
 /// Documents on their way into a collection. None is stored until [`commit`](Self::commit), and
 /// dropping the import stores none.
 ///
-/// On SQLite, other writes to the store wait until the import ends.
+/// On SQLite, other writes to the store wait until the import ends. On PostgreSQL, batches on the
+/// same collection do. D1 keeps no transaction open, so there an import is one write of at most 48 MiB,
+/// and a clash on a unique index comes without the tag.
 #[must_use = "nothing is stored until `commit`"]
 pub struct Import<T> {
     session: Arc<dyn Session>,
@@ -35,7 +37,8 @@ pub struct Import<T> {
 
 impl<T: Serialize> Import<T> {
     pub(super) async fn start(records: &Records) -> Result<Self> {
-        let session = records.place.database.backend.begin().await?;
+        records.check_standalone("an import")?;
+        let session = records.place.database.backend.begin(None).await?;
         let records =
             Records { place: Arc::clone(&records.place), executor: Arc::clone(&session) as _ };
         let (items, tags) = (Vec::new(), Vec::new());
@@ -75,8 +78,10 @@ impl<T: Serialize> Import<T> {
     pub async fn commit(mut self) -> Result<u64> {
         self.check_whole()?;
         self.flush().await?;
-        self.session.commit().await?;
-        Ok(self.count)
+        match self.session.commit().await {
+            Ok(()) => Ok(self.count),
+            Err(fault) => Err(self.records.explain(fault).await),
+        }
     }
 
     fn check_whole(&self) -> Result<()> {

@@ -3,10 +3,13 @@
 mod collection;
 mod import;
 mod kv;
+#[cfg(test)]
+mod plan_tests;
 mod records;
 mod results;
 mod search;
 mod secrets;
+mod transaction;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -18,6 +21,8 @@ pub use kv::Kv;
 use records::{Place, Records};
 pub use results::{Entry, IndexChange, Item, LoadReport, Page, Versioned};
 pub(crate) use secrets::{SETTINGS, Secrets};
+
+pub use transaction::Transaction;
 
 use crate::backend::Executor;
 use crate::database::Database;

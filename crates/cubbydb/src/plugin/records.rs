@@ -143,16 +143,34 @@ impl Records {
         }
     }
 
+    /// Refuses `what` inside a transaction, where it would wait for that transaction to end.
+    pub(super) fn check_standalone(&self, what: &str) -> Result<()> {
+        if std::ptr::addr_eq(Arc::as_ptr(&self.executor), Arc::as_ptr(&self.place.database.backend))
+        {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::Unsupported, format!("{what} cannot start inside a transaction")))
+    }
+
+    /// An import may hold the only connection, and a transaction that failed has given its own up.
+    async fn catalog(&self) -> Result<Catalog> {
+        let Place { database, plugin, .. } = &*self.place;
+        match Catalog::read(&*self.executor, database.dialect, Some(plugin)).await {
+            Err(_) => database.catalog(Some(plugin)).await,
+            catalog => catalog,
+        }
+    }
+
     /// Puts a fault in the plugin's terms.
-    async fn explain(&self, fault: Fault) -> Error {
-        let Place { database, plugin, declaration, table, .. } = &*self.place;
+    pub(super) async fn explain(&self, fault: Fault) -> Error {
+        let Place { plugin, declaration, table, .. } = &*self.place;
         if !matches!(fault, Fault::Duplicate(_) | Fault::MissingTable) {
             return fault.into();
         }
         // A later load may have added the index, or a purge dropped the table.
         let current = match &fault {
             Fault::Duplicate(name) if table.constraint(name).is_some() => Some(table.clone()),
-            _ => match Catalog::read(&*self.executor, database.dialect, Some(plugin)).await {
+            _ => match self.catalog().await {
                 Ok(mut catalog) => catalog
                     .plugins
                     .remove(plugin)

@@ -9,6 +9,7 @@ use crate::backend::Row;
 use crate::error::Result;
 use crate::limits;
 use crate::query::{Cursors, Explanation, Filter, Query};
+use crate::sql::page;
 
 impl<T> Collection<T> {
     /// How many documents match. Each of the filter's fields must be declared in an index.
@@ -43,7 +44,7 @@ impl<T: DeserializeOwned> Collection<T> {
     /// One page of the documents that match.
     pub async fn query(&self, mut query: Query) -> Result<Page<T>> {
         let Place { plugin, declaration, .. } = &*self.records.place;
-        let (size, asked, cursor) = (query.page_size(), query.limit, query.cursor.take());
+        let (mut size, asked, cursor) = (query.page_size(), query.limit, query.cursor.take());
         let search = query.resolve(declaration)?;
         let cursors = Cursors { plugin, collection: self.name(), order: &search.order };
         let seeks = search.seeks(cursor.map(|cursor| cursors.parse(&cursor)).transpose()?);
@@ -52,7 +53,16 @@ impl<T: DeserializeOwned> Collection<T> {
         }
 
         // One row more than the page tells whether another page follows.
-        let rows = self.records.read(|reads| reads.page(&seeks, size + 1)).await?;
+        let (seeks, order) = (&seeks[..], &search.order);
+        let read = |rows, measured| {
+            self.records
+                .read(move |reads| page::Page { reads, seeks, order, rows, measured }.read())
+        };
+        let mut rows = read(size + 1, false).await?;
+        if let Some(fitting) = page::Page::rows_that_fit(&rows)? {
+            size = size.min(fitting - 1);
+            rows = read(size + 1, true).await?;
+        }
         let mut items = Vec::with_capacity(rows.len());
         let (mut bytes, mut last) = (0, None);
         for row in rows.iter().take(size) {

@@ -124,6 +124,11 @@ impl Conditions {
         self.0.insert(field, condition);
     }
 
+    #[cfg(feature = "postgres")]
+    pub(crate) fn remove(&mut self, field: &FieldName) {
+        self.0.remove(field);
+    }
+
     pub(super) fn get(&self, field: &FieldName) -> Option<&Condition> {
         self.0.get(field)
     }

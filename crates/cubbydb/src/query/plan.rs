@@ -48,7 +48,10 @@ pub(crate) struct Seek<'a> {
     /// Whether the walk gives its documents in the wanted order.
     pub(crate) in_order: bool,
     /// Whether it is one walk for each value of an `in`, each in order, to be merged.
-    merges: bool,
+    pub(crate) merges: bool,
+    /// Whether the walk at least follows the first field of the order.
+    #[cfg(feature = "postgres")]
+    pub(crate) leads_order: bool,
     /// Whether a unique index allows at most one match.
     single: bool,
 }
@@ -107,6 +110,8 @@ impl<'a> Search<'a> {
             in_order: fit.map_or(order.is_empty(), |fit| fit.in_order),
             merges: fit.is_some_and(|fit| fit.merges),
             single: fit.is_some_and(|fit| fit.single),
+            #[cfg(feature = "postgres")]
+            leads_order: fit.is_some_and(|fit| fit.leads_order),
             conditions,
             order,
             ties,
@@ -122,6 +127,15 @@ impl Seek<'_> {
 
     pub(crate) fn sorts(&self) -> bool {
         !self.single && !self.in_order && !self.merges
+    }
+
+    /// The fields that bound the walk to one of several values, with those values.
+    #[cfg(feature = "postgres")]
+    pub(crate) fn lists(&self) -> impl Iterator<Item = (&FieldName, &[SortKey])> {
+        self.bounded.iter().filter_map(|field| match self.conditions.get(field)? {
+            Condition::OneOf(keys) if keys.len() > 1 => Some((field, keys.as_slice())),
+            _ => None,
+        })
     }
 
     /// Equalities first, then the order or else a range.

@@ -45,6 +45,12 @@ impl SortKey {
     }
 }
 
+impl From<i64> for SortKey {
+    fn from(integer: i64) -> Self {
+        Self::Number(Number::new(integer.to_string()))
+    }
+}
+
 /// A JSON number. It keeps its text, so that the database parses it just as it parsed the stored one.
 #[derive(Debug, Clone)]
 pub(crate) struct Number {
@@ -62,8 +68,13 @@ impl Number {
         Self { text, nearest, remainder }
     }
 
-    pub(super) fn as_f64(&self) -> f64 {
+    pub(crate) fn as_f64(&self) -> f64 {
         self.nearest
+    }
+
+    #[cfg(feature = "postgres")]
+    pub(crate) fn remainder(&self) -> i128 {
+        self.remainder
     }
 }
 

@@ -6,7 +6,7 @@ use super::Dialect;
 use crate::backend::{Param, Statement};
 use crate::json;
 use crate::manifest::FieldName;
-use crate::query::{Condition, Conditions, SortKey};
+use crate::query::{Condition, Conditions, Direction, Seek, SortKey};
 
 pub(crate) struct Binder<'a> {
     dialect: &'a dyn Dialect,
@@ -84,8 +84,23 @@ impl<'a> Binder<'a> {
     }
 
     pub(super) fn operand(&mut self, key: &SortKey) -> String {
-        let dialect = self.dialect;
-        dialect.constant(key).map_or_else(|| dialect.operand(self, key), str::to_owned)
+        self.dialect.operand(self, key)
+    }
+
+    /// A condition that the row has this id.
+    pub(super) fn id_is(&mut self, id: &str) -> String {
+        let id = self.text(id);
+        self.dialect.id_is(&id)
+    }
+
+    pub(super) fn has_revision(&mut self, id: &str, revision: &str) -> String {
+        format!("{} AND revision = {}", self.id_is(id), self.text(revision))
+    }
+
+    /// The condition that starts a seek after its cursor's place in creation order.
+    pub(super) fn after(&mut self, seek: &Seek<'_>) -> Option<String> {
+        let sign = if seek.ties == Direction::Ascending { '>' } else { '<' };
+        Some(format!("seq {sign} {}", self.integer(seek.after?)))
     }
 
     pub(super) fn finish(mut self, sql: String) -> Statement {

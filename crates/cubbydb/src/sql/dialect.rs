@@ -1,16 +1,21 @@
 //! What differs between SQL engines.
 
+use super::page::Page;
 use super::{Binder, Table};
 use crate::backend::Statement;
-use crate::json::Document;
 use crate::key::Key;
 use crate::manifest::FieldName;
 use crate::query::{Patch, SortKey};
 
-/// The pieces of SQL that the shared builders are put together from.
+/// The pieces of SQL that the shared builders are put together from. The defaults are plain SQL.
 pub(crate) trait Dialect: Send + Sync {
     /// The character before a parameter's number.
     fn parameter_mark(&self) -> char;
+
+    /// The most bytes to put in a parameter that holds a list.
+    fn list_bytes(&self) -> usize;
+
+    // Sort keys.
 
     /// An expression whose order is that of a field's [`SortKey`].
     fn sort_key(&self, field: &FieldName) -> String;
@@ -18,36 +23,86 @@ pub(crate) trait Dialect: Send + Sync {
     /// The same, in a form that the engine will not use to pick or bound an index.
     fn unindexed_sort_key(&self, field: &FieldName) -> String;
 
-    /// A key that is not a string or a number, as a literal.
-    fn constant(&self, key: &SortKey) -> Option<&'static str>;
-
-    /// A string or a number, to compare with a sort key.
+    /// A value to compare with a sort key. One that is not a string or a number is a literal.
     fn operand(&self, binder: &mut Binder<'_>, key: &SortKey) -> String;
 
     /// What follows a sort key to test that it is one of `keys`.
     fn one_of(&self, binder: &mut Binder<'_>, keys: &[SortKey]) -> String;
 
-    /// A table to read through the named index.
-    fn through_index(&self, table: &str, index: &str) -> String;
+    // Ids.
 
-    /// An expression that gives a new random revision for each row.
-    fn new_revision(&self) -> &'static str;
+    /// A condition that the row has this id.
+    fn id_is(&self, id: &str) -> String {
+        format!("id = {id}")
+    }
 
     /// A condition that the row's id is one of a JSON array's.
     fn id_in(&self, ids: &str) -> String;
 
-    /// The most bytes to put in a parameter that holds a list.
-    fn list_bytes(&self) -> usize;
+    /// The expressions of the unique index on ids.
+    fn id_index(&self) -> String {
+        "id".to_owned()
+    }
 
-    /// A query that gives the `id` and `data` of each item, in order.
-    fn items(&self, binder: &mut Binder<'_>, items: &[(Key, Document)]) -> String;
+    /// The start of an id that the index sorts by, if it does not hold whole ids.
+    fn id_start(&self, _id: &str) -> Option<String> {
+        None
+    }
+
+    // Reads.
+
+    /// A table to read through the named index, where the engine can be told to.
+    fn through_index(&self, table: &str, _index: &str) -> String {
+        table.to_owned()
+    }
+
+    /// Statements whose rows, one after another, are the page's `id`, `data` and `seq`.
+    fn page(&self, page: &Page<'_>) -> Vec<Statement>;
+
+    /// The size of the `data` column, if rows cross a network and so cannot be left unread.
+    fn remote_size(&self, data: &str) -> Option<String>;
+
+    // Writes.
+
+    /// An expression that gives a new random revision for each row.
+    fn new_revision(&self) -> &'static str;
+
+    /// A query that gives the `id` and `data` of each member of a JSON object, in order.
+    fn items(&self, object: &str) -> String;
+
+    /// Whether one upsert may meet the same id twice.
+    fn upserts_repeated_ids(&self) -> bool;
+
+    /// A condition that always holds, and first waits for other writers of these ids.
+    fn lock(&self, _binder: &mut Binder<'_>, _table: &Table, _keys: &[&Key]) -> Option<String> {
+        None
+    }
 
     /// The patched document, and the conditions under which the patch applies.
     fn patch(&self, binder: &mut Binder<'_>, patch: &Patch) -> (String, Vec<String>);
 
-    /// The `data` column, or an error if it is over the limit.
-    fn checked_data(&self) -> String;
+    /// The `data` column after a patch. Either this or the patch fails if it is over the limit.
+    fn patched_data(&self) -> String {
+        "data".to_owned()
+    }
+
+    // The schema.
+
+    /// What a new store needs before its first table.
+    fn functions(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Refuses indexes with which the table could not be written.
+    fn check_indexes(&self, _table: &Table) -> crate::Result<()> {
+        Ok(())
+    }
 
     /// Creates a collection's table, without its declared indexes.
     fn create_table(&self, table: &Table) -> Vec<Statement>;
+
+    /// The columns of an index on these sort keys, which must end in the creation sequence.
+    fn index_columns(&self, keys: &str) -> String {
+        format!("{keys}, seq")
+    }
 }

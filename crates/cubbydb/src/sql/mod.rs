@@ -3,6 +3,9 @@
 mod binder;
 pub(crate) mod catalog;
 mod dialect;
+pub(crate) mod page;
+#[cfg(feature = "postgres")]
+mod postgres;
 pub(crate) mod read;
 mod sqlite;
 mod table;
@@ -11,5 +14,9 @@ pub(crate) mod write;
 
 use binder::Binder;
 pub(crate) use dialect::Dialect;
+#[cfg(feature = "postgres")]
+pub(crate) use postgres::PostgresDialect;
+#[cfg(feature = "d1")]
+pub(crate) use sqlite::D1;
 pub(crate) use sqlite::SQLITE;
 pub(crate) use table::{BuiltIndex, Table};

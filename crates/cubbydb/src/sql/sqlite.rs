@@ -1,16 +1,15 @@
-//! SQLite's dialect.
+//! SQLite's dialect, which D1 shares.
 //!
 //! Tables and indexes use only what SQLite 3.37 knows, so that an operator's own `sqlite3` can
 //! write them.
 
-use super::{Binder, Dialect, Table};
+use super::page::{Page, named, order_by};
+use super::{Binder, BuiltIndex, Dialect, Table};
 use crate::backend::Statement;
-use crate::backend::sqlite::DOCUMENT_TOO_LARGE;
-use crate::json::{self, Document};
-use crate::key::Key;
-use crate::limits;
+use crate::backend::sqlite::errors;
 use crate::manifest::FieldName;
-use crate::query::{Patch, SortKey};
+use crate::query::{Patch, Seek, SortKey};
+use crate::{json, limits};
 
 // SQLite sorts numbers, then text, then blobs. These blobs stand for the other keys.
 const FALSE: &str = "x'01'";
@@ -26,17 +25,59 @@ const FIELDS_PER_CALL: usize = 15;
 
 pub(crate) struct SqliteDialect {
     list_bytes: usize,
+    /// The most bytes that an update may leave in a document, and the JSON path that fails it.
+    document_limit: (usize, &'static str),
+    remote: bool,
 }
 
-pub(crate) const SQLITE: SqliteDialect = SqliteDialect { list_bytes: 8 << 20 };
+pub(crate) const SQLITE: SqliteDialect = SqliteDialect {
+    list_bytes: 8 << 20,
+    document_limit: (limits::DOCUMENT_BYTES, errors::DOCUMENT_TOO_LARGE),
+    remote: false,
+};
+
+#[cfg(feature = "d1")]
+pub(crate) const D1: SqliteDialect = SqliteDialect {
+    // Escaping may double a list, which must then be no larger than a row.
+    list_bytes: limits::D1_ROW_BYTES / 2 - 100,
+    document_limit: (limits::D1_ROW_BYTES, errors::ROW_TOO_LARGE),
+    remote: true,
+};
 
 /// The sort key of a value, given its JSON type's name and its SQL value.
 fn key_of(json_type: &str, value: &str) -> String {
     format!(
-        "CASE {json_type} WHEN 'text' THEN {value} WHEN 'integer' THEN {value} WHEN 'real' THEN {value} \
-         WHEN 'false' THEN {FALSE} WHEN 'true' THEN {TRUE} \
-         WHEN 'array' THEN {CONTAINER} WHEN 'object' THEN {CONTAINER} ELSE {NULL} END"
+        "CASE {json_type} WHEN 'false' THEN {FALSE} WHEN 'true' THEN {TRUE} \
+         WHEN 'array' THEN {CONTAINER} WHEN 'object' THEN {CONTAINER} ELSE coalesce({value}, {NULL}) END"
     )
+}
+
+fn size(text: &str) -> String {
+    format!("length(CAST({text} AS BLOB))")
+}
+
+/// SQLite runs a page's statements one at a time, and stops when the page is full.
+fn seek(page: &Page<'_>, seek: &Seek<'_>) -> Statement {
+    let (dialect, rows) = (page.reads.dialect, page.rows);
+    let mut binder = Binder::new(dialect);
+    let matches = page.reads.matches(&mut binder, seek);
+    let keys: Vec<_> = seek.order.iter().map(|(field, _)| dialect.sort_key(field)).collect();
+    let sql = if seek.in_order {
+        let (data, order) = (page.data("data"), order_by(&seek.order, &keys, "seq", seek.ties));
+        format!("SELECT id, {data}, seq FROM {matches} ORDER BY {order} LIMIT {rows}")
+    } else {
+        // Only keys go through the sorter, and documents are fetched for the page alone. For an
+        // `in`, SQLite leaves each value's walk as soon as it has no more to offer the page.
+        let (names, columns) = named(&keys);
+        let (table, data) = (page.reads.table.name(), page.data("t.data"));
+        let order = order_by(&seek.order, &names, "seq", seek.ties);
+        format!(
+            "SELECT t.id, {data}, page.seq AS seq \
+             FROM (SELECT seq{columns} FROM {matches} ORDER BY {order} LIMIT {rows}) AS page \
+             CROSS JOIN {table} AS t WHERE t.seq = page.seq ORDER BY {order}"
+        )
+    };
+    binder.finish(sql)
 }
 
 /// A packed string or number as an SQL value.
@@ -61,19 +102,15 @@ impl Dialect for SqliteDialect {
         format!("+{}", self.sort_key(field))
     }
 
-    fn constant(&self, key: &SortKey) -> Option<&'static str> {
-        match key {
-            SortKey::Number(_) | SortKey::String(_) => None,
-            SortKey::Bool(false) => Some(FALSE),
-            SortKey::Bool(true) => Some(TRUE),
-            SortKey::Container => Some(CONTAINER),
-            SortKey::Null => Some(NULL),
-        }
-    }
-
-    // A double bound as such can differ in its last bit from what SQLite makes of the same digits.
     fn operand(&self, binder: &mut Binder<'_>, key: &SortKey) -> String {
-        unpack(binder, key.to_json())
+        match key {
+            // A double bound as such can differ in its last bit from what SQLite makes of its digits.
+            SortKey::Number(_) | SortKey::String(_) => unpack(binder, key.to_json()),
+            SortKey::Bool(false) => FALSE.to_owned(),
+            SortKey::Bool(true) => TRUE.to_owned(),
+            SortKey::Container => CONTAINER.to_owned(),
+            SortKey::Null => NULL.to_owned(),
+        }
     }
 
     fn one_of(&self, binder: &mut Binder<'_>, keys: &[SortKey]) -> String {
@@ -97,12 +134,20 @@ impl Dialect for SqliteDialect {
         self.list_bytes
     }
 
-    fn items(&self, binder: &mut Binder<'_>, items: &[(Key, Document)]) -> String {
-        // An object from id to document, each document as a string so that SQLite leaves it as it
-        // is. `json_each` walks the members in order, those with a repeated name too.
-        let members = items.iter().map(|(key, document)| (key.as_str(), document.as_str()));
-        let object = binder.text(json::object_of_strings(members));
+    fn page(&self, page: &Page<'_>) -> Vec<Statement> {
+        page.seeks.iter().map(|one| seek(page, one)).collect()
+    }
+
+    fn remote_size(&self, data: &str) -> Option<String> {
+        self.remote.then(|| size(data))
+    }
+
+    fn items(&self, object: &str) -> String {
         format!("SELECT key AS id, value AS data FROM json_each({object}) ORDER BY rowid")
+    }
+
+    fn upserts_repeated_ids(&self) -> bool {
+        true
     }
 
     fn patch(&self, binder: &mut Binder<'_>, patch: &Patch) -> (String, Vec<String>) {
@@ -129,11 +174,25 @@ impl Dialect for SqliteDialect {
         (patched, tests)
     }
 
-    fn checked_data(&self) -> String {
-        format!(
-            "CASE WHEN length(CAST(data AS BLOB)) <= {} THEN data \
-             ELSE json_extract(data, '{DOCUMENT_TOO_LARGE}') END",
-            limits::DOCUMENT_BYTES
+    fn patched_data(&self) -> String {
+        let (limit, failure) = self.document_limit;
+        let size = size(if self.remote { "id || data" } else { "data" });
+        format!("CASE WHEN {size} <= {limit} THEN data ELSE json_extract(data, '{failure}') END")
+    }
+
+    // SQLite ends every index with the row's sequence by itself.
+    fn index_columns(&self, keys: &str) -> String {
+        keys.to_owned()
+    }
+
+    fn check_indexes(&self, table: &Table) -> crate::Result<()> {
+        let weight =
+            |index: &BuiltIndex| index.fields.len() * if index.unique.is_some() { 3 } else { 1 };
+        let fields = table.indexes.iter().filter(|_| self.remote).map(weight).sum();
+        limits::check(
+            fields,
+            limits::D1_INDEX_FIELDS,
+            "fields in all of a collection's indexes on D1",
         )
     }
 
@@ -146,13 +205,10 @@ impl Dialect for SqliteDialect {
              created_at INTEGER NOT NULL DEFAULT ({NOW}), updated_at INTEGER NOT NULL DEFAULT ({NOW}), \
              expires_at INTEGER, data TEXT NOT NULL) STRICT"
         );
-        let expiry = format!(
-            "CREATE INDEX {name}_expiry ON {name} (expires_at) WHERE expires_at IS NOT NULL"
-        );
         let revise = format!(
             "CREATE TRIGGER {name}_revise AFTER UPDATE ON {name} WHEN NEW.revision = OLD.revision \
              BEGIN UPDATE {name} SET revision = {NEW_REVISION}, updated_at = {NOW} WHERE seq = NEW.seq; END"
         );
-        vec![create.into(), expiry.into(), revise.into()]
+        vec![create.into(), table.expiry_index().into(), revise.into()]
     }
 }

@@ -15,6 +15,18 @@ impl Table {
         format!("cubby_c{}", self.number)
     }
 
+    /// Whether this has the form of a [`BuiltIndex`]'s names.
+    pub(crate) fn is_declared_index(name: &str) -> bool {
+        let number = name.strip_prefix("cubby_i").or(name.strip_prefix("cubby_u"));
+        number.is_some_and(|number| number.parse::<u64>().is_ok())
+    }
+
+    /// Creates the index on the few rows that expire.
+    pub(super) fn expiry_index(&self) -> String {
+        let name = self.name();
+        format!("CREATE INDEX {name}_expiry ON {name} (expires_at) WHERE expires_at IS NOT NULL")
+    }
+
     pub(crate) fn index(&self, fields: &[FieldName]) -> Option<&BuiltIndex> {
         self.indexes.iter().find(|index| index.fields == fields)
     }

@@ -21,7 +21,8 @@ impl Upkeep<'_> {
 
     /// The `id` of each row that exists, in any order.
     pub(crate) fn existing(&self, keys: &[Key]) -> Read {
-        let select = |ids: &str| format!("SELECT id FROM {} WHERE {ids}", self.table.name());
+        let select =
+            |_: &mut Binder<'_>, ids| format!("SELECT id FROM {} WHERE {ids}", self.table.name());
         Read::new(by_ids(self.dialect, keys, select), Effort::Unknown)
     }
 
@@ -33,9 +34,9 @@ impl Upkeep<'_> {
             let mut binder = Binder::new(self.dialect);
             let mut tests = Vec::new();
             for (id, revision, unless) in rows {
-                let mut test = self.has_revision(&mut binder, id, revision);
+                let mut test = binder.has_revision(id, revision);
                 if let Some(unless) = unless {
-                    let other = self.has_id(&mut binder, unless);
+                    let other = binder.id_is(unless);
                     test +=
                         &format!(" AND NOT EXISTS (SELECT 1 FROM {table} AS other WHERE {other})");
                 }
@@ -52,8 +53,7 @@ impl Upkeep<'_> {
     /// Replaces a row's data if it has this revision, and leaves its times. Gives its id.
     pub(crate) fn replace(&self, id: &str, revision: &str, document: &Document) -> Statement {
         let mut binder = Binder::new(self.dialect);
-        let (data, test) =
-            (binder.text(document.as_str()), self.has_revision(&mut binder, id, revision));
+        let (data, test) = (binder.text(document.as_str()), binder.has_revision(id, revision));
         let (table, new) = (self.table.name(), self.dialect.new_revision());
         binder.finish(format!(
             "UPDATE {table} SET data = {data}, revision = {new} WHERE {test} RETURNING id"
@@ -76,13 +76,5 @@ impl Upkeep<'_> {
         // The test is repeated for a row that is renewed while the delete waits for it.
         let test = format!("seq IN ({some}) AND expires_at + 0 <= {now}");
         binder.finish(format!("DELETE FROM {table} WHERE {test} RETURNING seq"))
-    }
-
-    fn has_id(&self, binder: &mut Binder<'_>, id: &str) -> String {
-        format!("id = {}", binder.text(id))
-    }
-
-    fn has_revision(&self, binder: &mut Binder<'_>, id: &str, revision: &str) -> String {
-        format!("{} AND revision = {}", self.has_id(binder, id), binder.text(revision))
     }
 }

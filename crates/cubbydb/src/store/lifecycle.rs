@@ -1,5 +1,6 @@
 //! Makes the database match a manifest, and takes a plugin out again.
 
+use super::online;
 use crate::backend::Fault;
 use crate::database::Database;
 use crate::error::{Error, ErrorKind, Quoted, Result};
@@ -58,6 +59,8 @@ async fn change(
     plugin: &str,
     decide: impl Fn(&PluginRecord, &mut dyn FnMut() -> i64) -> PluginRecord,
 ) -> Result<(PluginRecord, PluginRecord)> {
+    let online = database.backend.online_indexes();
+    let mut lock = None;
     loop {
         let mut catalog = database.catalog(Some(plugin)).await?;
         let before = catalog.plugins.remove(plugin).unwrap_or_default();
@@ -66,15 +69,33 @@ async fn change(
             next += 1;
             next - 1
         });
-        if after == before {
-            return Ok((before, after));
-        }
+
+        after.tables.values().try_for_each(|table| database.dialect.check_indexes(table))?;
         let numbers = (catalog.next_number, next + 1);
         let change =
             Change { dialect: database.dialect, plugin, before: &before, after: &after, numbers };
-        match database.backend.write(change.statements()).await {
-            Ok(Some(_)) => return Ok((before, after)),
-            Ok(None) => {}
+        let applied = match online {
+            None if after == before => Ok(true),
+            None => database
+                .backend
+                .change_schema(change.at_once())
+                .await
+                .map(|written| written.is_some()),
+            Some(online) if lock.is_some() => online::apply(database, online, &change).await,
+            Some(online)
+                if after == before
+                    && online::strays(online, &change, &before).await?.is_empty() =>
+            {
+                Ok(true)
+            }
+            Some(online) => {
+                lock = Some(online.lock().await?);
+                Ok(false)
+            }
+        };
+        match applied {
+            Ok(true) => return Ok((before, after)),
+            Ok(false) => {}
             Err(Fault::Duplicate(index)) => return Err(duplicates(database, &after, index).await?),
             Err(fault) => return Err(fault.into()),
         }

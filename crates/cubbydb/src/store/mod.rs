@@ -5,6 +5,8 @@ mod connect;
 mod encryption;
 mod host;
 mod lifecycle;
+mod migrate;
+mod online;
 mod options;
 mod retention;
 mod tokens;
@@ -41,8 +43,9 @@ pub struct PluginInfo {
 impl Store {
     /// Opens a store, creating it if need be.
     ///
-    /// `url` is the path of a SQLite file, `sqlite:PATH`, or `memory:` for a store that touches no
-    /// file and ends with its last handle. Settings may follow a path: `app.db?durability=normal`.
+    /// `url` is the path of a SQLite file, `sqlite:PATH`, `postgres://…` (feature `postgres`),
+    /// `d1://ACCOUNT/DATABASE` (feature `d1`), or `memory:` for a store that touches no file and ends
+    /// with its last handle. Settings may follow a path: `app.db?durability=normal`.
     pub async fn open(url: &str) -> Result<Self> {
         Self::open_with(url, Options::new()).await
     }

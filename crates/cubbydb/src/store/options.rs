@@ -4,6 +4,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::backend::Tuning;
 use crate::clock::Clock;
 use crate::database::HostSettings;
 use crate::error::{Error, ErrorKind, Quoted, Result};
@@ -41,22 +42,19 @@ impl FromStr for Durability {
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Options {
-    pub(super) durability: Durability,
     pub(super) create: bool,
-    pub(super) timeout: Duration,
+    pub(super) tuning: Tuning,
     pub(super) host: HostSettings,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self {
-            durability: Durability::Full,
-            create: true,
-            timeout: Duration::from_secs(30),
-            host: HostSettings::default(),
-        }
+        Self { create: true, tuning: Tuning::default(), host: HostSettings::default() }
     }
 }
+
+/// The engines count a timeout in 32 bits of milliseconds.
+const LONGEST_TIMEOUT: Duration = Duration::from_millis(i32::MAX as u64);
 
 impl Options {
     /// The defaults.
@@ -65,8 +63,9 @@ impl Options {
     }
 
     /// What an acknowledged write survives. In a URL: `?durability=normal`.
-    pub fn durability(self, durability: Durability) -> Self {
-        Self { durability, ..self }
+    pub fn durability(mut self, durability: Durability) -> Self {
+        self.tuning.sync = durability == Durability::Full;
+        self
     }
 
     /// Whether to create the store when there is none. On by default.
@@ -74,11 +73,31 @@ impl Options {
         Self { create, ..self }
     }
 
-    /// How long a call waits for a database that another process holds, before it fails with
-    /// [`ErrorKind::Unavailable`]. 30 seconds by default. In a URL: `?timeout_ms=5000`.
-    pub fn timeout(self, timeout: Duration) -> Self {
-        // The engines count this in 32 bits of milliseconds.
-        Self { timeout: timeout.min(Duration::from_millis(i32::MAX as u64)), ..self }
+    /// How long a call may wait for a SQLite file that another process holds, run on PostgreSQL, or
+    /// take to reach D1 and come back. 30 seconds by default. In a URL: `?timeout_ms=5000`.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.tuning.timeout = timeout.min(LONGEST_TIMEOUT);
+        self
+    }
+
+    /// How long a [`Transaction`](crate::Transaction) may stay open before it is rolled back.
+    /// 5 seconds by default. In a URL: `?transaction_timeout_ms=1000`.
+    pub fn transaction_timeout(mut self, timeout: Duration) -> Self {
+        self.tuning.transaction_timeout = timeout.min(LONGEST_TIMEOUT);
+        self
+    }
+
+    /// How often to try again, with growing pauses, after PostgreSQL gives up on a write that raced
+    /// with another or D1 asks to slow down. 8 by default. In a URL: `?retries=3`.
+    pub fn retries(mut self, retries: u32) -> Self {
+        self.tuning.retries = retries;
+        self
+    }
+
+    /// PostgreSQL's password or D1's token, in place of one from the environment.
+    pub fn password(mut self, password: impl Into<String>) -> Self {
+        self.tuning.password = Some(password.into());
+        self
     }
 
     /// Whether the store would be created if there were none.
@@ -113,14 +132,24 @@ impl Options {
         self
     }
 
-    /// Applies one setting from a URL.
-    pub(super) fn with_parameter(self, name: &str, value: &str) -> Result<Self> {
-        let refuse = |message: String| Error::new(ErrorKind::InvalidConfig, message);
-        let number = || value.parse().map_err(|_| refuse(format!("{name} must be a whole number")));
-        match name {
-            "durability" => Ok(self.durability(value.parse()?)),
-            "timeout_ms" => Ok(self.timeout(Duration::from_millis(number()?))),
-            _ => Err(refuse(format!("unknown setting {} in the database URL", Quoted(name)))),
+    /// Applies a URL's settings, and gives back those that are not for every backend.
+    pub(super) fn with_parameters(
+        mut self,
+        parameters: Vec<(String, String)>,
+    ) -> Result<(Self, Vec<(String, String)>)> {
+        let mut rest = Vec::new();
+        for (name, value) in parameters {
+            let refuse =
+                |_| Error::new(ErrorKind::InvalidConfig, format!("{name} must be a whole number"));
+            let millis = || value.parse().map(Duration::from_millis).map_err(refuse);
+            match name.as_str() {
+                "durability" => self = self.durability(value.parse()?),
+                "timeout_ms" => self = self.timeout(millis()?),
+                "transaction_timeout_ms" => self = self.transaction_timeout(millis()?),
+                "retries" => self = self.retries(value.parse().map_err(refuse)?),
+                _ => rest.push((name, value)),
+            }
         }
+        Ok((self, rest))
     }
 }

@@ -20,6 +20,7 @@ pub(crate) struct Case {
     path: &'static str,
     run: Run,
     transports: &'static [Transport],
+    applies: fn(Backend) -> bool,
     shared: bool,
 }
 
@@ -33,7 +34,13 @@ pub(crate) use case;
 
 impl Case {
     pub(crate) const fn new(path: &'static str, run: Run) -> Self {
-        Self { path, run, transports: &[Transport::Rust, Transport::Bridge], shared: false }
+        Self {
+            path,
+            run,
+            transports: &[Transport::Rust, Transport::Bridge],
+            applies: |_| true,
+            shared: false,
+        }
     }
 
     /// For what only the Rust API can express, or what no transport has a part in.
@@ -49,6 +56,11 @@ impl Case {
     /// For a case that reaches its database a second time.
     pub(crate) const fn shared(self) -> Self {
         Self { shared: true, ..self }
+    }
+
+    /// For a case about something that a backend's stated limits may rule out.
+    pub(crate) const fn only(self, applies: fn(Backend) -> bool) -> Self {
+        Self { applies, ..self }
     }
 
     fn trial(self, backend: Backend, transport: Transport) -> Trial {
@@ -77,7 +89,7 @@ pub(crate) fn runtime() -> tokio::runtime::Runtime {
 pub(crate) fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for &backend in Backend::ALL {
-        let cases = TOPICS.iter().copied().flatten();
+        let cases = TOPICS.iter().copied().flatten().filter(|case| (case.applies)(backend));
         for case in cases.filter(|case| !case.shared || backend.opens_twice()) {
             trials.extend(case.transports.iter().map(|&transport| case.trial(backend, transport)));
         }

@@ -20,8 +20,13 @@ pub(super) type Reply<T> = oneshot::Sender<Result<T, Fault>>;
 pub(super) enum Job {
     Read(Read, Reply<Rows>),
     Write(Write),
-    /// Starts a transaction, and serves this other queue alone until that ends.
-    Begin(Receiver<Job>, Reply<()>),
+    /// Starts a transaction, and serves this other queue alone until that ends. Answers with its deadline.
+    Begin {
+        jobs: Receiver<Job>,
+        limit: Option<Duration>,
+        asked: Instant,
+        reply: Reply<Option<Instant>>,
+    },
     /// Closes the database or, on a transaction's queue, commits.
     Finish(Reply<()>),
 }
@@ -91,7 +96,12 @@ impl Commits {
                         answer(write.reply, self.commit_alone(&write.statements, write.queued));
                     }
                 }
-                Job::Begin(jobs, reply) => self.serve_transaction(&jobs, reply),
+                Job::Begin { jobs, limit, asked, reply } => {
+                    let begun = self.begin(asked);
+                    let deadline = limit.map(|limit| Instant::now() + limit);
+                    answer(reply, begun.map(|()| deadline));
+                    self.serve_transaction(&jobs, deadline);
+                }
                 Job::Finish(reply) => {
                     return answer(
                         reply,
@@ -142,15 +152,20 @@ impl Commits {
         size
     }
 
-    fn serve_transaction(&self, jobs: &Receiver<Job>, started: Reply<()>) {
-        answer(started, self.begin(Instant::now()));
+    fn serve_transaction(&self, jobs: &Receiver<Job>, deadline: Option<Instant>) {
+        let receive = || match deadline {
+            Some(deadline) => {
+                jobs.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok()
+            }
+            None => jobs.recv().ok(),
+        };
         while !self.connection.is_autocommit()
-            && let Ok(job) = jobs.recv()
+            && let Some(job) = receive()
         {
             match job {
                 Job::Read(read, reply) => answer(reply, self.read(&read)),
                 Job::Write(write) => answer(write.reply, self.apply(&write.statements)),
-                Job::Begin(_, reply) => answer(reply, Err(closed())),
+                Job::Begin { reply, .. } => answer(reply, Err(closed())),
                 Job::Finish(reply) => answer(reply, self.commit()),
             }
         }

@@ -2,13 +2,19 @@
 
 use rusqlite::{ErrorCode, ffi};
 
-use crate::backend::{Fault, failure};
+use crate::backend::{Fault, Rows, failure};
 use crate::error::{Error, ErrorKind};
 use crate::json::Document;
+use crate::limits;
 
 /// SQL cannot raise an error outside a trigger, but a bad JSON path is one that quotes the path.
-/// A statement uses this one to undo an update that made a document too large.
+/// A statement uses one of these to undo an update that made a document too large.
 pub(crate) const DOCUMENT_TOO_LARGE: &str = "cubby:document-too-large";
+pub(crate) const ROW_TOO_LARGE: &str = "cubby:row-too-large";
+
+pub(crate) fn row_too_large() -> Error {
+    limits::exceeded(limits::D1_ROW_BYTES, "bytes in a row of D1, whose limit is 2 MB")
+}
 
 /// The faults that only the message tells apart. D1 passes on the same messages.
 pub(crate) fn classify(message: &str) -> Option<Fault> {
@@ -21,6 +27,8 @@ pub(crate) fn classify(message: &str) -> Option<Fault> {
         Some(Fault::MissingIndex)
     } else if message.contains(DOCUMENT_TOO_LARGE) {
         Some(Document::too_large().into())
+    } else if message.contains(ROW_TOO_LARGE) {
+        Some(row_too_large().into())
     } else if message.contains("malformed JSON") {
         Some(Error::corrupt("a stored document is not valid JSON").into())
     } else {
@@ -34,7 +42,7 @@ impl From<rusqlite::Error> for Fault {
             rusqlite::Error::SqliteFailure(code, message) => (code, message.as_deref()),
             rusqlite::Error::SqlInputError { error, msg, .. } => (error, Some(msg.as_str())),
             rusqlite::Error::FromSqlConversionFailure(..) | rusqlite::Error::Utf8Error(..) => {
-                return Error::corrupt("a column holds neither an integer nor UTF-8 text").into();
+                return Rows::bad_value().into();
             }
             _ => return failure("an unexpected result", &cause).into(),
         };

@@ -2,7 +2,7 @@
 
 mod commits;
 mod connection;
-mod errors;
+pub(crate) mod errors;
 mod file;
 mod readers;
 mod writer;
@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-pub(crate) use errors::DOCUMENT_TOO_LARGE;
+
 use readers::Readers;
 use writer::Writer;
 
@@ -63,8 +63,8 @@ impl Executor for Sqlite {
 
 #[async_trait]
 impl Backend for Sqlite {
-    async fn begin(&self) -> Result<Arc<dyn Session>, Fault> {
-        Ok(Arc::new(self.writer.begin().await?))
+    async fn begin(&self, limit: Option<Duration>) -> Result<Arc<dyn Session>, Fault> {
+        Ok(Arc::new(self.writer.begin(limit).await?))
     }
 
     async fn close(&self) -> Result<(), Fault> {

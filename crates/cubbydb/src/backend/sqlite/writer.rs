@@ -8,10 +8,15 @@ use rusqlite::Connection;
 use tokio::sync::oneshot;
 
 use super::commits::{Commits, Job, Reply, Write};
-use crate::backend::{Executor, Fault, Read, Rows, Session, Statement, Written, closed, failure};
+use crate::backend::{
+    Executor, Fault, Read, Rows, Session, Statement, Written, closed, failure, past_deadline,
+};
 
 /// The queue of the writer thread, or of the one transaction that it is serving.
-pub(super) struct Writer(mpsc::Sender<Job>);
+pub(super) struct Writer {
+    queue: mpsc::Sender<Job>,
+    deadline: Option<Instant>,
+}
 
 impl Writer {
     pub(super) fn start(connection: Connection, timeout: Duration) -> Result<Self, Fault> {
@@ -21,26 +26,34 @@ impl Writer {
             .name("cubbydb-writer".into())
             .spawn(move || commits.serve(&jobs))
             .map_err(|cause| failure("its thread cannot start", &cause))?;
-        Ok(Self(queue))
+        Ok(Self { queue, deadline: None })
     }
 
-    pub(super) async fn begin(&self) -> Result<Self, Fault> {
+    pub(super) async fn begin(&self, limit: Option<Duration>) -> Result<Self, Fault> {
         let (queue, jobs) = mpsc::channel();
-        self.ask(|reply| Job::Begin(jobs, reply)).await?;
-        Ok(Self(queue))
+        let deadline =
+            self.ask(|reply| Job::Begin { jobs, limit, asked: Instant::now(), reply }).await?;
+        Ok(Self { queue, deadline })
     }
 
     pub(super) async fn close(&self) -> Result<(), Fault> {
         let (reply, answer) = oneshot::channel();
         // Without an answer, it was closed already.
-        let _ = self.0.send(Job::Finish(reply));
+        let _ = self.queue.send(Job::Finish(reply));
         answer.await.unwrap_or(Ok(()))
     }
 
     async fn ask<T>(&self, job: impl FnOnce(Reply<T>) -> Job) -> Result<T, Fault> {
         let (reply, answer) = oneshot::channel();
-        self.0.send(job(reply)).map_err(|_| closed())?;
-        answer.await.map_err(|_| closed())?
+        let gone = || {
+            if self.deadline.is_some_and(|end| Instant::now() >= end) {
+                past_deadline()
+            } else {
+                closed()
+            }
+        };
+        self.queue.send(job(reply)).map_err(|_| gone())?;
+        answer.await.map_err(|_| gone())?
     }
 }
 

@@ -19,84 +19,123 @@ pub(crate) struct Change<'a> {
     pub(crate) numbers: (i64, i64),
 }
 
+/// An index of the database, as opposed to one of a manifest.
+pub(crate) struct IndexDefinition {
+    table: i64,
+    unique: bool,
+    /// What follows `CREATE INDEX`.
+    rest: String,
+}
+
+impl IndexDefinition {
+    /// `how` is empty or `CONCURRENTLY`.
+    pub(crate) fn create(&self, how: &str) -> String {
+        format!("CREATE {}INDEX {how} {}", if self.unique { "UNIQUE " } else { "" }, self.rest)
+    }
+}
+
 impl Change<'_> {
-    /// One write, which is refused if the catalog has changed since it was read.
-    pub(crate) fn statements(&self) -> Vec<Statement> {
+    /// The whole change as one write, which is refused if the catalog has changed since it was read.
+    /// Nothing is recorded before it exists, and nothing is dropped while it is recorded.
+    pub(crate) fn at_once(&self) -> Vec<Statement> {
         let (read, next) = self.numbers;
-        let reserve = format!(
-            "UPDATE cubby_store SET next_number = {next} WHERE next_number = {read} RETURNING 1"
-        );
-        let mut statements = vec![Statement { required: true, ..reserve.into() }];
-        let (old_indexes, new_indexes) = (self.indexes(self.before), self.indexes(self.after));
-        for table in missing_from(self.before, self.after) {
-            statements.extend(self.dialect.create_table(table));
-        }
-        for name in old_indexes.keys().filter(|name| !new_indexes.contains_key(*name)) {
-            statements.push(format!("DROP INDEX IF EXISTS {name}").into());
-        }
-        for (_, create) in
-            new_indexes.into_iter().filter(|(name, _)| !old_indexes.contains_key(name))
-        {
-            statements.push(create.into());
-        }
-        for table in missing_from(self.after, self.before) {
-            statements.push(format!("DROP TABLE IF EXISTS {}", table.name()).into());
-        }
-        statements.extend(self.record());
+        let mut statements = vec![advance(read, next)];
+        statements.extend(self.switch(|_| true));
+        let (old, new) = (self.indexes(self.before), self.indexes(self.after));
+        let dropped = old.keys().filter(|name| !new.contains_key(*name));
+        statements.extend(dropped.map(|name| format!("DROP INDEX IF EXISTS {name}").into()));
         statements
     }
 
-    /// The statement that creates each index of a record, by the index's name.
-    fn indexes(&self, record: &PluginRecord) -> BTreeMap<String, String> {
+    /// The change for a database that builds indexes beside its writers: a write that takes the
+    /// numbers, the indexes to build on tables that exist, and a write that does the rest. It leaves
+    /// the indexes that are no longer recorded.
+    pub(crate) fn in_steps(&self) -> (Statement, Vec<IndexDefinition>, Vec<Statement>) {
+        let (read, next) = self.numbers;
+        let exists = |index: &IndexDefinition| {
+            self.before.tables.values().any(|table| table.number == index.table)
+        };
+        let finish =
+            [advance(next, next + 1)].into_iter().chain(self.switch(|index| !exists(index)));
+        (advance(read, next), self.new_indexes().filter(exists).collect(), finish.collect())
+    }
+
+    /// Each index of a record, by its name.
+    pub(crate) fn indexes(&self, record: &PluginRecord) -> BTreeMap<String, IndexDefinition> {
         let mut indexes = BTreeMap::new();
         for table in record.tables.values() {
-            let on = table.name();
+            let mut add = |name: String, unique, columns| {
+                let rest = format!("{name} ON {} {columns}", table.name());
+                indexes.insert(name, IndexDefinition { table: table.number, unique, rest });
+            };
             for index in &table.indexes {
                 let (keys, scalars) = unique_terms(self.dialect, index);
-                // SQLite ends every index with the row's sequence by itself.
-                indexes.insert(
-                    index.name(),
-                    format!("CREATE INDEX {} ON {on} ({keys})", index.name()),
-                );
+                add(index.name(), false, format!("({})", self.dialect.index_columns(&keys)));
                 if let Some(name) = index.unique_name() {
-                    let create =
-                        format!("CREATE UNIQUE INDEX {name} ON {on} ({keys}) WHERE {scalars}");
-                    indexes.insert(name, create);
+                    add(name, true, format!("({keys}) WHERE {scalars}"));
                 }
             }
         }
         indexes
     }
 
-    /// Replaces the plugin's rows in the catalog.
+    fn new_indexes(&self) -> impl Iterator<Item = IndexDefinition> {
+        let old = self.indexes(self.before);
+        self.indexes(self.after)
+            .into_iter()
+            .filter(move |(name, _)| !old.contains_key(name))
+            .map(|(_, index)| index)
+    }
+
+    /// Creates the new tables and some of the new indexes, records the plugin, and drops old tables.
+    fn switch(&self, builds: impl Fn(&IndexDefinition) -> bool) -> Vec<Statement> {
+        let tables = missing_from(self.before, self.after)
+            .flat_map(|table| self.dialect.create_table(table));
+        let indexes = self.new_indexes().filter(builds).map(|index| index.create("").into());
+        let drop = |table: &Table| format!("DROP TABLE IF EXISTS {}", table.name()).into();
+        tables
+            .chain(indexes)
+            .chain(self.record())
+            .chain(missing_from(self.after, self.before).map(drop))
+            .collect()
+    }
+
+    /// Brings the plugin's rows in the catalog up to date.
     fn record(&self) -> Vec<Statement> {
-        let mut statements = vec![
-            self.statement(|_, id| format!("DELETE FROM cubby_collections WHERE plugin = {id}")),
-            self.statement(|_, id| format!("DELETE FROM cubby_plugins WHERE id = {id}")),
-        ];
         let record = self.after;
         if record.tables.is_empty() {
-            return statements;
+            return vec![
+                self.statement(|_, id| {
+                    format!("DELETE FROM cubby_collections WHERE plugin = {id}")
+                }),
+                self.statement(|_, id| format!("DELETE FROM cubby_plugins WHERE id = {id}")),
+            ];
         }
-        statements.push(self.statement(|binder, id| {
+        let collections = record.tables.iter().map(|(name, table)| {
+            self.statement(|binder, id| {
+                let declared = u8::from(record.declared.contains(name));
+                let indexes = binder.text(serde_json::json!(table.indexes).to_string());
+                let (name, number) = (binder.text(name), binder.integer(table.number));
+                format!(
+                    "INSERT INTO cubby_collections VALUES ({id}, {name}, {number}, {declared}, {indexes}) \
+                     ON CONFLICT (plugin, name) DO UPDATE SET number = excluded.number, \
+                     declared = excluded.declared, indexes = excluded.indexes"
+                )
+            })
+        });
+        let plugin = self.statement(|binder, id| {
             let version =
                 record.version.as_ref().map_or("NULL".to_owned(), |v| binder.text(v.to_string()));
             let secrets = binder
                 .text(json::array(record.secret_settings.iter().map(|name| json::quote(name))));
             format!(
-                "INSERT INTO cubby_plugins VALUES ({id}, {version}, {}, {secrets})",
+                "INSERT INTO cubby_plugins VALUES ({id}, {version}, {}, {secrets}) \
+                 ON CONFLICT (id) DO UPDATE SET version = excluded.version, \
+                 installed = excluded.installed, secret_settings = excluded.secret_settings",
                 u8::from(record.installed)
             )
-        }));
-        statements.extend(record.tables.iter().map(|(name, table)| {
-            self.statement(|binder, id| {
-                let declared = u8::from(record.declared.contains(name));
-                let indexes = binder.text(serde_json::json!(table.indexes).to_string());
-                let (name, number) = (binder.text(name), binder.integer(table.number));
-                format!("INSERT INTO cubby_collections VALUES ({id}, {name}, {number}, {declared}, {indexes})")
-            })
-        }));
-        statements
+        });
+        collections.chain([plugin]).collect()
     }
 
     /// A statement with the plugin's id bound.
@@ -106,6 +145,13 @@ impl Change<'_> {
         let sql = sql(&mut binder, &id);
         binder.finish(sql)
     }
+}
+
+/// Moves the catalog's next number on, unless someone else has.
+fn advance(from: i64, to: i64) -> Statement {
+    let sql =
+        format!("UPDATE cubby_store SET next_number = {to} WHERE next_number = {from} RETURNING 1");
+    Statement { required: true, ..sql.into() }
 }
 
 /// The tables of `source` that `record` lacks.

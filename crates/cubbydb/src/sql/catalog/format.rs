@@ -34,5 +34,10 @@ fn create_catalog(dialect: &dyn Dialect) -> Vec<String> {
          number BIGINT NOT NULL UNIQUE, declared BIGINT NOT NULL, indexes TEXT NOT NULL, \
          PRIMARY KEY (plugin, name))",
     ];
-    statements.map(str::to_owned).into_iter().chain(super::host::create(dialect)).collect()
+    statements
+        .map(str::to_owned)
+        .into_iter()
+        .chain(dialect.functions())
+        .chain(super::host::create(dialect))
+        .collect()
 }

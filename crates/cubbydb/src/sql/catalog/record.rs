@@ -57,6 +57,9 @@ impl Catalog {
             }
             plugin.installed = row.integer(3)? != 0;
             plugin.secret_settings = from_json(row, 4)?;
+            if row.is_null(5) {
+                continue;
+            }
             let name = row.text(5)?;
             plugin.tables.insert(
                 name.to_owned(),

@@ -138,7 +138,9 @@ async fn in_takes_10_000_values(t: Bench) {
 
 async fn the_widest_declaration_answers_a_query_on_all_its_fields(t: Bench) {
     let fields: Vec<_> = (0..64).map(|n| format!("f{n}")).collect();
-    let indexes = (0..64).map(|at| json!(fields[at..(at + 8).min(64)]));
+    let indexes = (0..64)
+        .step_by(64 * 8 / t.backend.index_fields())
+        .map(|at| json!(fields[at..(at + 8).min(64)]));
     let docs = t.indexed(indexes.collect()).await;
     let each =
         |value: Value| -> Value { fields.iter().map(|f| (f.clone(), value.clone())).collect() };

@@ -17,6 +17,7 @@ mod order;
 mod pages;
 mod processes;
 mod revisions;
+mod transactions;
 mod unique;
 mod updates;
 
@@ -40,6 +41,7 @@ pub(crate) const TOPICS: &[&[Case]] = &[
     pages::CASES,
     processes::CASES,
     revisions::CASES,
+    transactions::CASES,
     unique::CASES,
     updates::CASES,
 ];

@@ -3,6 +3,7 @@
 use cubbydb::ErrorKind::UniqueViolation;
 use serde_json::{Value, json};
 
+use crate::backends::Backend;
 use crate::bench::{Bench, app};
 use crate::client::{Client, item};
 use crate::matrix::{Case, case};
@@ -14,7 +15,7 @@ pub(super) const CASES: &[Case] = &[
     case!(an_index_of_several_fields_needs_all_of_them_equal),
     case!(a_value_is_free_again_once_its_document_lets_go),
     case!(a_batch_clashes_exactly_when_its_puts_in_order_would),
-    case!(a_clash_at_the_end_of_a_large_batch_undoes_all_of_it),
+    case!(a_clash_at_the_end_of_a_large_batch_undoes_all_of_it).only(Backend::takes_large_writes),
 ];
 
 async fn unique(t: &Bench, indexes: Value) -> Client {

@@ -1,0 +1,160 @@
+//! PostgreSQL: a pool of connections, on which most calls are one prepared statement.
+
+mod config;
+mod errors;
+mod lease;
+mod session;
+mod tls;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+pub(crate) use config::Settings;
+use deadpool_postgres::Pool;
+use lease::Lease;
+use session::Transaction;
+use tokio::sync::{Mutex, OwnedMutexGuard, RwLock};
+
+use super::{
+    Backend, Effort, Executor, Fault, OnlineIndexes, Param, Read, Rows, Session, Statement, Written,
+};
+use crate::backoff::Backoff;
+use crate::error::{Error, ErrorKind};
+use crate::json;
+
+pub(crate) struct Postgres {
+    pool: Pool,
+    settings: Arc<Settings>,
+    /// Every write holds this shared, so that closing can wait for them.
+    in_flight: Arc<RwLock<()>>,
+    /// One load at a time holds a connection for the catalog's lock, which leaves it others to work with.
+    loading: Arc<Mutex<()>>,
+}
+
+impl Postgres {
+    pub(crate) async fn open(settings: Settings) -> Result<Self, Fault> {
+        let postgres = Self {
+            pool: settings.pool()?,
+            settings: Arc::new(settings),
+            in_flight: Arc::default(),
+            loading: Arc::default(),
+        };
+        let facts = "SELECT current_setting('server_version_num')::bigint, \
+                     current_setting('server_encoding'), current_schema()::text";
+        let rows = postgres.read(Read::new(vec![facts.to_owned().into()], Effort::Small)).await?;
+        let facts = rows.only()?;
+        let (kind, problem) = match (facts.integer(0)?, facts.text(1)?) {
+            (..150_000, _) => (ErrorKind::Unsupported, "CubbyDB needs PostgreSQL 15 or later"),
+            (_, encoding) if encoding != "UTF8" => {
+                (ErrorKind::Unsupported, "the database's encoding must be UTF8")
+            }
+            _ if facts.is_null(2) => {
+                (ErrorKind::InvalidConfig, "the search path names no schema that the role may use")
+            }
+            _ => return Ok(postgres),
+        };
+        Err(Error::new(kind, problem).into())
+    }
+
+    async fn lease(&self) -> Result<Lease, Fault> {
+        Ok(Lease::new(self.pool.get().await.map_err(errors::of_pool)?, Arc::clone(&self.settings)))
+    }
+
+    /// Runs a call again while it fails in a way that shows that nothing was applied: after a lost
+    /// race, and on a pooled connection that turns out to have died while idle.
+    async fn retrying<T, F>(&self, attempt: impl Fn(Lease) -> F) -> Result<T, Fault>
+    where
+        F: Future<Output = Result<T, errors::Failed>>,
+    {
+        let mut backoff = Backoff::after_conflict(self.settings.retries);
+        let mut spare_connections = self.settings.pool_size;
+        loop {
+            match attempt(self.lease().await?).await {
+                Ok(result) => return Ok(result),
+                Err(failed) if failed.is_harmless_disconnect() && spare_connections > 0 => {
+                    spare_connections -= 1
+                }
+                Err(failed) if failed.is_lost_race() && backoff.pause(Duration::ZERO).await => {}
+                Err(failed) => return Err(failed.into()),
+            }
+        }
+    }
+}
+
+#[async_trait]
+impl Executor for Postgres {
+    async fn read(&self, read: Read) -> Result<Rows, Fault> {
+        let read = &read;
+        self.retrying(|mut lease| async move { lease.read_alone(read).await }).await
+    }
+
+    async fn write(&self, statements: Vec<Statement>) -> Result<Written, Fault> {
+        let (_in_flight, statements) = (self.in_flight.read().await, &statements);
+        self.retrying(|mut lease| async move { lease.write_alone(statements).await }).await
+    }
+}
+
+#[async_trait]
+impl Backend for Postgres {
+    async fn begin(&self, limit: Option<Duration>) -> Result<Arc<dyn Session>, Fault> {
+        Ok(self.retrying(|lease| Transaction::begin(lease, limit)).await?)
+    }
+
+    fn online_indexes(&self) -> Option<&dyn OnlineIndexes> {
+        Some(self)
+    }
+
+    async fn close(&self) -> Result<(), Fault> {
+        let _all_done = self.in_flight.write().await;
+        self.pool.close();
+        Ok(())
+    }
+}
+
+/// Dropping the connection ends its transaction, and with that the lock.
+struct CatalogLock {
+    _connection: Lease,
+    _loading: OwnedMutexGuard<()>,
+}
+
+#[async_trait]
+impl OnlineIndexes for Postgres {
+    async fn lock(&self) -> Result<Box<dyn Send>, Fault> {
+        // A lock that belongs to a transaction works through a pooler. It is polled because a build
+        // waits for every running statement, and so would deadlock with one that waits for the lock.
+        const TRY_LOCK: &str =
+            "SELECT pg_try_advisory_xact_lock('cubby_store'::regclass::oid::int, 0)";
+        let loading = Arc::clone(&self.loading).lock_owned().await;
+        loop {
+            let attempt = |mut lease: Lease| async move {
+                lease
+                    .begin("READ COMMITTED", "SET LOCAL idle_in_transaction_session_timeout = 0")
+                    .await?;
+                if lease.is_true(TRY_LOCK).await? {
+                    return Ok(Some(lease));
+                }
+                lease.roll_back().await;
+                Ok(None)
+            };
+            if let Some(lease) = self.retrying(attempt).await? {
+                return Ok(Box::new(CatalogLock { _connection: lease, _loading: loading }));
+            }
+            tokio::time::sleep(Duration::from_millis(25)).await;
+        }
+    }
+
+    async fn run(&self, sql: &str) -> Result<(), Fault> {
+        Ok(self.lease().await?.run_without_timeout(sql).await?)
+    }
+
+    async fn indexes_on(&self, tables: Vec<String>) -> Result<Vec<String>, Fault> {
+        let sql = "SELECT c.relname::text FROM pg_index AS i JOIN pg_class AS c ON c.oid = i.indexrelid \
+                   WHERE i.indrelid = ANY (ARRAY(SELECT to_regclass(value)::oid FROM json_array_elements_text($1::json)))";
+        let params = vec![Param::Text(json::array(tables.iter().map(|table| json::quote(table))))];
+        let rows = self
+            .read(Read::new(vec![Statement { params, ..sql.to_owned().into() }], Effort::Small))
+            .await?;
+        rows.iter().map(|row| Ok(row.text(0)?.to_owned())).collect()
+    }
+}

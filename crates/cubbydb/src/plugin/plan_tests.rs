@@ -1,0 +1,73 @@
+//! What SQLite makes of the statements of each shape of page.
+
+#[path = "../../tests/servers/shapes.rs"]
+mod shapes;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use rusqlite::{Connection, StatementStatus, params_from_iter, types::Value};
+
+use super::Plugin;
+use crate::Store;
+use crate::backend::{Executor, Fault, Param, Read, Rows, Statement, Written};
+
+struct Recorder(Arc<dyn Executor>, Mutex<Vec<Statement>>);
+
+#[async_trait]
+impl Executor for Recorder {
+    async fn read(&self, read: Read) -> Result<Rows, Fault> {
+        self.1.lock().clone_from(&read.statements);
+        self.0.read(read).await
+    }
+
+    async fn write(&self, statements: Vec<Statement>) -> Result<Written, Fault> {
+        self.0.write(statements).await
+    }
+}
+
+/// The lines of a statement's plan, and the steps that it takes.
+fn examine(connection: &Connection, statement: &Statement) -> (Vec<String>, usize) {
+    let params = || {
+        params_from_iter(statement.params.iter().map(|param| match param {
+            Param::Integer(integer) => Value::Integer(*integer),
+            Param::Text(text) => Value::Text(text.clone()),
+        }))
+    };
+    let mut explain = connection.prepare(&format!("EXPLAIN QUERY PLAN {}", statement.sql)).unwrap();
+    let plan = explain.query_map(params(), |row| row.get(3)).unwrap().map(Result::unwrap).collect();
+    let mut run = connection.prepare(&statement.sql).unwrap();
+    run.query_map(params(), |_| Ok(())).unwrap().for_each(Result::unwrap);
+    (plan, run.get_status(StatementStatus::VmStep) as usize)
+}
+
+#[tokio::test]
+async fn every_shape_seeks_an_index_and_neither_scans_nor_sorts() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("plans.db");
+    let plugin = shapes::load(&Store::open(path.to_str().unwrap()).await.unwrap()).await;
+    let recorder = Arc::new(Recorder(Arc::clone(&plugin.executor), Mutex::default()));
+    let plugin = Plugin { executor: Arc::clone(&recorder) as _, ..plugin };
+    let shapes = shapes::fill(&plugin).await;
+    let connection = Connection::open(path).unwrap();
+
+    for statistics in ["SELECT 1", "ANALYZE"] {
+        connection.execute_batch(statistics).unwrap();
+        for shape in &shapes {
+            shapes::query(&plugin, &shape.params).await;
+            let merges = shape.params["where"]["formId"]["in"].is_array();
+            for statement in recorder.1.lock().iter() {
+                let (plan, steps) = examine(&connection, statement);
+                let says = format!("{} after {statistics}: {steps} steps, {plan:#?}", shape.name);
+                // With no bound to seek, the walk starts at one end of the index.
+                let verb = if shape.name == "order alone" { "SCAN" } else { "SEARCH" };
+                let walk = plan.iter().find(|line| line.contains("cubby_c")).unwrap();
+                assert!(walk.starts_with(verb) && walk.contains("INDEX cubby_i"), "{says}");
+                // A merge keeps the best page so far in a sorter, which the steps show to stay small.
+                assert!(merges || plan.len() == 1, "{says}");
+                assert!(steps < if merges { 1000 * shape.walks + 1000 } else { 600 }, "{says}");
+            }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+-- The functions of format 1. Stored keys and indexes depend on them, so they change only through a
+-- migration. None calls another: a restore, and a rebuild of an index, run with no search path.
+-- Raw control characters cannot occur in JSON, which frees chr(1) and chr(2) to stand for escapes.
+
+-- The sort keys of an object's top-level fields, or NULL for any other document.
+--
+-- A key is a digit for the type (1 number, 2 string, 3 false, 4 true, 5 array or object, 6 null)
+-- and then the value. A number is the bits of its nearest double, flipped so that they sort, and
+-- then how far a 64-bit integer is from that double. Text cannot hold U+0000, so in a string 0
+-- becomes 1,1 and 1 becomes 1,2, which keeps the order.
+--
+-- Given a field, this gives its key alone. Otherwise a long string's key is left as ''.
+CREATE FUNCTION cubby_keys(data text, field text) RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE COST 10000 AS $$
+DECLARE
+  name text;
+  literal text;
+  pairs text[] := '{}';
+  nearest float8;
+  bits bigint;
+  remainder bigint;
+  digits text;
+BEGIN
+  IF NOT starts_with(ltrim(data, E' \t\r\n'), '{') THEN
+    RETURN NULL;
+  END IF;
+  IF strpos(data, E'\\u000') > 0 THEN
+    data := replace(replace(replace(data, E'\\\\', E'\\u005c'),
+      E'\\u0001', E'\\u0001\\u0002'), E'\\u0000', E'\\u0001\\u0001');
+  END IF;
+  FOR name, literal IN SELECT e.key, e.value::text FROM json_each(data::json) AS e LOOP
+    CONTINUE WHEN name <> field;
+    IF ascii(literal) NOT BETWEEN 45 AND 57 THEN
+      pairs := pairs || name || CASE ascii(literal)
+        WHEN 34 THEN CASE
+          WHEN field IS NULL AND octet_length(literal) > 128 THEN ''
+          WHEN strpos(literal, E'\\') = 0 THEN '2' || substr(literal, 2, length(literal) - 2)
+          ELSE '2' || (literal::json #>> '{}') END
+        WHEN 102 THEN '3' WHEN 116 THEN '4' WHEN 110 THEN '6' ELSE '5' END;
+      CONTINUE;
+    END IF;
+
+    IF length(literal) < 300 AND strpos(literal, 'e') + strpos(literal, 'E') = 0 THEN
+      nearest := literal::float8;
+    ELSE
+      BEGIN
+        nearest := literal::float8;
+      EXCEPTION WHEN numeric_value_out_of_range THEN
+        -- Infinity or zero, by the place of the first digit that counts plus the exponent.
+        digits := split_part(lower(ltrim(literal, '-')), 'e', 1);
+        nearest := CASE WHEN
+          CASE WHEN starts_with(digits, '0') THEN length(ltrim(digits, '0.')) - length(digits)
+            ELSE length(split_part(digits, '.', 1)) END
+          + CASE WHEN strpos(lower(literal), 'e-') > 0 THEN -1 ELSE 1 END
+          * ('0' || left(ltrim(split_part(lower(literal), 'e', 2), '+-0'), 12))::bigint <= 0
+          THEN '0' WHEN starts_with(literal, '-') THEN '-Infinity' ELSE 'Infinity' END;
+      END;
+    END IF;
+    remainder := 0;
+    IF abs(nearest) BETWEEN 2::float8 ^ 53 AND 2::float8 ^ 63 AND literal ~ '^-?[0-9]+$' THEN
+      IF literal::numeric BETWEEN -9223372036854775808 AND 9223372036854775807 THEN
+        remainder := literal::numeric - (nearest / 2)::bigint::numeric * 2;
+      END IF;
+    END IF;
+    bits := ('x' || encode(float8send(nearest + 0), 'hex'))::bit(64)::bigint;
+    pairs := pairs || name || ('1'
+      || lpad(to_hex(CASE WHEN bits < 0 THEN ~bits ELSE bits | (1::bigint << 63) END), 16, '0')
+      || to_hex(remainder + 2048));
+  END LOOP;
+  RETURN jsonb_object(pairs);
+END
+$$;
+
+-- A document that the json operators can read numbers from. One U+0000 anywhere would stop them.
+CREATE FUNCTION cubby_readable(data text) RETURNS json LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  RETURN replace(data, E'\\u0000', E'\\u0001')::json;
+END
+$$;
+
+-- An object with some top-level fields replaced or added at the end, and every other byte kept.
+CREATE FUNCTION cubby_patch(data text, fields text[], literals text[], max_bytes bigint) RETURNS text
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+  label text;
+  literal text;
+  members text[] := '{}';
+  place integer;
+BEGIN
+  -- The backslash of an escape becomes a backspace, so that the parser undoes none but \\ and \".
+  data := replace(replace(replace(replace(replace(data, E'\\\\', chr(1)), E'\\"', chr(2)),
+    E'\\', E'\\b'), chr(2), E'\\"'), chr(1), E'\\\\');
+  FOR label, literal IN SELECT to_json(e.key)::text, e.value::text FROM json_each(data::json) AS e LOOP
+    IF strpos(label || literal, E'\\b') > 0 THEN
+      label := replace(replace(replace(label, E'\\\\', chr(1)), E'\\b', E'\\'), chr(1), E'\\\\');
+      literal := replace(replace(replace(literal, E'\\\\', chr(1)), E'\\b', E'\\'), chr(1), E'\\\\');
+    END IF;
+    place := array_position(fields, label::json #>> '{}');
+    members := members || (label || ':' || coalesce(literals[place], literal));
+    IF place IS NOT NULL THEN
+      literals[place] := NULL;
+    END IF;
+  END LOOP;
+  FOR added IN 1 .. cardinality(fields) LOOP
+    members := members || ('"' || fields[added] || '":' || literals[added]);
+  END LOOP;
+  data := '{' || array_to_string(members, ',') || '}';
+  IF octet_length(data) > max_bytes THEN
+    RAISE string_data_right_truncation USING MESSAGE = 'the document is too large';
+  END IF;
+  RETURN data;
+END
+$$;
+
+-- Gives a revision to an update that brought none.
+CREATE FUNCTION cubby_revise() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  NEW.revision := gen_random_uuid()::text;
+  NEW.updated_at := extract(epoch FROM clock_timestamp()) * 1000;
+  RETURN NEW;
+END
+$$;

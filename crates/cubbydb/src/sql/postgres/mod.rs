@@ -1,0 +1,185 @@
+//! PostgreSQL's dialect.
+//!
+//! Documents are `text`, since `jsonb` reorders keys, respells numbers and refuses U+0000. A sort
+//! key is text too, under the "C" collation: see `functions.sql`.
+
+mod key;
+mod page;
+
+use super::page::Page;
+use super::{Binder, Dialect, Table};
+use crate::backend::Statement;
+use crate::json;
+use crate::key::Key;
+use crate::limits;
+use crate::manifest::FieldName;
+use crate::query::{Patch, SortKey};
+
+const NEW_REVISION: &str = "gen_random_uuid()::text";
+const NOW: &str = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
+
+/// An index entry holds about 2,700 bytes, so a longer id is indexed by this many characters and a hash.
+const ID_CHARS: usize = 512;
+/// Ids share this many advisory locks in each table. The server has room for only a few thousand.
+const LOCKS: u32 = 256;
+
+pub(crate) struct PostgresDialect;
+
+fn id_hash(id: &str) -> String {
+    // `convert_to` is not immutable, so it cannot be part of an index.
+    let bytes = format!("decode(replace({id}, chr(92), chr(92) || chr(92)), 'escape')");
+    format!("(CASE WHEN length({id}) > {ID_CHARS} THEN sha256({bytes}) ELSE '' END)")
+}
+
+/// An array of the keys.
+fn key_list(binder: &mut Binder<'_>, keys: &[SortKey]) -> String {
+    let keys = binder.text(json::array(keys.iter().map(|key| json::quote(&key::encode(key)))));
+    format!("ARRAY(SELECT json_array_elements_text({keys}::json))")
+}
+
+impl Dialect for PostgresDialect {
+    fn parameter_mark(&self) -> char {
+        '$'
+    }
+
+    fn list_bytes(&self) -> usize {
+        64 << 20
+    }
+
+    // PostgreSQL works out an ORDER BY's expressions for every row, even when an index gives the
+    // order. The generated column `keys` makes that a lookup, and has '' for a value too long to copy.
+    fn sort_key(&self, field: &FieldName) -> String {
+        let stored = format!("nullif(coalesce(keys ->> '{field}', '{}'), '')", key::NULL);
+        format!("(coalesce({stored}, cubby_keys(data, '{field}') ->> '{field}') COLLATE \"C\")")
+    }
+
+    fn unindexed_sort_key(&self, field: &FieldName) -> String {
+        format!("({} || '')", self.sort_key(field))
+    }
+
+    fn operand(&self, binder: &mut Binder<'_>, key: &SortKey) -> String {
+        match key {
+            SortKey::Number(_) | SortKey::String(_) => binder.text(key::encode(key)),
+            _ => format!("'{}'", key::encode(key)),
+        }
+    }
+
+    fn one_of(&self, binder: &mut Binder<'_>, keys: &[SortKey]) -> String {
+        format!("= ANY ({})", key_list(binder, keys))
+    }
+
+    fn id_is(&self, id: &str) -> String {
+        format!(
+            "left(id, {ID_CHARS}) = left({id}, {ID_CHARS}) AND {} = {}",
+            id_hash("id"),
+            id_hash(id)
+        )
+    }
+
+    fn id_in(&self, ids: &str) -> String {
+        let ids = format!("FROM json_array_elements_text({ids}::json)");
+        format!(
+            "left(id, {ID_CHARS}) = ANY (ARRAY(SELECT left(value, {ID_CHARS}) {ids})) \
+             AND (length(id) < {ID_CHARS} OR id IN (SELECT value {ids}))"
+        )
+    }
+
+    fn id_index(&self) -> String {
+        format!("left(id, {ID_CHARS}), {}", id_hash("id"))
+    }
+
+    fn id_start(&self, id: &str) -> Option<String> {
+        Some(format!("left({id}, {ID_CHARS})"))
+    }
+
+    fn page(&self, page: &Page<'_>) -> Vec<Statement> {
+        page::statement(page).into_iter().collect()
+    }
+
+    fn remote_size(&self, data: &str) -> Option<String> {
+        Some(format!("octet_length({data})"))
+    }
+
+    fn new_revision(&self) -> &'static str {
+        NEW_REVISION
+    }
+
+    fn items(&self, object: &str) -> String {
+        format!(
+            "SELECT key AS id, value AS data FROM json_each_text({object}::json) WITH ORDINALITY ORDER BY ordinality"
+        )
+    }
+
+    fn upserts_repeated_ids(&self) -> bool {
+        false
+    }
+
+    fn lock(&self, binder: &mut Binder<'_>, table: &Table, keys: &[&Key]) -> Option<String> {
+        let locks: std::collections::BTreeSet<_> =
+            keys.iter().map(|key| crc32fast::hash(key.as_str().as_bytes()) % LOCKS).collect();
+        let locks = binder.text(json::array(locks.iter().map(u32::to_string)));
+        Some(format!(
+            "(SELECT count(pg_advisory_xact_lock('{}'::regclass::oid::int, value::int)) \
+             FROM json_array_elements_text({locks}::json)) > 0",
+            table.name()
+        ))
+    }
+
+    fn patch(&self, binder: &mut Binder<'_>, patch: &Patch) -> (String, Vec<String>) {
+        let mut tests = vec!["keys IS NOT NULL".to_owned()];
+        let mut changes = Vec::new();
+        for (field, value) in &patch.set {
+            changes.push((field, binder.text(value.as_str())));
+        }
+        for (field, delta) in &patch.delta {
+            let key = self.sort_key(field);
+            // Zero is told by its key, because a cast refuses a number as small as 1e-999.
+            let is_zero =
+                format!("{key} IN ('{}', '{}')", key::NULL, key::encode(&SortKey::from(0)));
+            let counter = format!("(cubby_readable(data) ->> '{field}')::float8");
+            let (low, high) = delta.allowed_counters().into_inner();
+            let [low, high] = [low, high].map(|end| self.operand(binder, &end.into()));
+            tests.push(format!(
+                "CASE WHEN {is_zero} THEN true WHEN {key} BETWEEN {low} AND {high} \
+                 THEN {counter} = trunc({counter}) ELSE false END"
+            ));
+            let amount = binder.integer(delta.0);
+            changes.push((
+                field,
+                format!("(CASE WHEN {is_zero} THEN 0 ELSE {counter}::bigint END + {amount})::text"),
+            ));
+        }
+        let (fields, values): (Vec<_>, Vec<_>) =
+            changes.into_iter().map(|(field, value)| (format!("'{field}'"), value)).unzip();
+        let (fields, values, limit) =
+            (fields.join(", "), values.join(", "), limits::DOCUMENT_BYTES);
+        (format!("cubby_patch(data, ARRAY[{fields}], ARRAY[{values}], {limit})"), tests)
+    }
+
+    fn functions(&self) -> Vec<String> {
+        let functions = include_str!("functions.sql")
+            .split_terminator("\n$$;")
+            .filter(|sql| !sql.trim().is_empty());
+        functions.map(|sql| format!("{sql}\n$$")).collect()
+    }
+
+    fn create_table(&self, table: &Table) -> Vec<Statement> {
+        let name = table.name();
+        let statements = [
+            format!(
+                "CREATE TABLE {name} (seq bigint GENERATED BY DEFAULT AS IDENTITY PRIMARY KEY, \
+                 created_at bigint NOT NULL DEFAULT {NOW}, updated_at bigint NOT NULL DEFAULT {NOW}, \
+                 expires_at bigint, id text COLLATE \"C\" NOT NULL, \
+                 revision text NOT NULL DEFAULT {NEW_REVISION}, data text NOT NULL, \
+                 keys jsonb GENERATED ALWAYS AS (cubby_keys(data, NULL)) STORED)"
+            ),
+            format!("CREATE UNIQUE INDEX {name}_id ON {name} ({})", self.id_index()),
+            table.expiry_index(),
+            format!(
+                "CREATE TRIGGER {name}_revise BEFORE UPDATE ON {name} FOR EACH ROW \
+                 WHEN (NEW.revision = OLD.revision) EXECUTE FUNCTION cubby_revise()"
+            ),
+        ];
+        statements.map(Statement::from).into()
+    }
+}

@@ -1,0 +1,39 @@
+//! Brings a database to the current format, from nothing if need be.
+
+use crate::backend::Fault;
+use crate::database::Database;
+use crate::error::{Error, ErrorKind, Result};
+use crate::sql::catalog::format;
+
+pub(super) async fn to_current(database: &Database, create: bool) -> Result<()> {
+    let mut version = read_version(database).await?;
+    if version == 0 && !create {
+        return Err(Error::new(ErrorKind::InvalidConfig, "it holds no CubbyDB store"));
+    }
+    while let Some(migration) = format::migration(database.dialect, version) {
+        let written = database.backend.change_schema(migration).await;
+        // Another process may have run the same migration first, which is as good.
+        let before = std::mem::replace(&mut version, read_version(database).await?);
+        if version == before {
+            written?;
+            return Err(Error::corrupt("its format cannot be brought up to date"));
+        }
+    }
+    if version != format::CURRENT {
+        let message = format!(
+            "the store has format {version}, and this release reads up to {}",
+            format::CURRENT
+        );
+        return Err(
+            Error::new(ErrorKind::Unsupported, message).with_suggestion("use a newer CubbyDB")
+        );
+    }
+    Ok(())
+}
+
+async fn read_version(database: &Database) -> Result<i64> {
+    match database.backend.read(format::read_version()).await {
+        Err(Fault::MissingTable) => Ok(0),
+        rows => rows?.only()?.integer(0),
+    }
+}

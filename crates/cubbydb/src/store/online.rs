@@ -1,0 +1,77 @@
+//! Changes the catalog of a database that builds and drops indexes beside its writers.
+//!
+//! Such a build cannot be part of a transaction. So indexes are built first, the catalog is switched
+//! last, and whatever index the catalog then does not record is dropped. That one rule also clears up
+//! after a build that failed, was cancelled or crashed, whose index may still enforce uniqueness.
+
+use crate::backend::{Executor, Fault, OnlineIndexes};
+use crate::database::Database;
+use crate::sql::Table;
+use crate::sql::catalog::{Change, PluginRecord};
+
+/// Applies a change, and gives false if the catalog had moved on. The caller holds the lock.
+pub(super) async fn apply(
+    database: &Database,
+    online: &dyn OnlineIndexes,
+    change: &Change<'_>,
+) -> Result<bool, Fault> {
+    drop_strays(online, change, change.before).await?;
+    if change.after == change.before {
+        return Ok(true);
+    }
+    let applied = build_and_switch(&*database.backend, online, change).await;
+    // The catalog is read again, since a lost reply leaves it open which record is in force.
+    let tidied = async {
+        let record = database.catalog(Some(change.plugin)).await?.plugins.remove(change.plugin);
+        drop_strays(online, change, &record.unwrap_or_default()).await
+    };
+    match applied {
+        // Someone else has the catalog, and may be building indexes of their own.
+        Ok(false) => Ok(false),
+        Ok(true) => tidied.await.map(|()| true),
+        Err(fault) => {
+            if let Err(later) = tidied.await {
+                tracing::warn!(?later, "a half-built index stays until the next load");
+            }
+            Err(fault)
+        }
+    }
+}
+
+async fn build_and_switch(
+    backend: &dyn Executor,
+    online: &dyn OnlineIndexes,
+    change: &Change<'_>,
+) -> Result<bool, Fault> {
+    let (reserve, indexes, switch) = change.in_steps();
+    if backend.write(vec![reserve]).await?.is_none() {
+        return Ok(false);
+    }
+    for index in indexes {
+        online.run(&index.create("CONCURRENTLY")).await?;
+    }
+    Ok(backend.write(switch).await?.is_some())
+}
+
+/// The indexes on a record's tables that it does not list.
+pub(super) async fn strays(
+    online: &dyn OnlineIndexes,
+    change: &Change<'_>,
+    record: &PluginRecord,
+) -> Result<Vec<String>, Fault> {
+    let recorded = change.indexes(record);
+    let mut found = online.indexes_on(record.tables.values().map(Table::name).collect()).await?;
+    found.retain(|name| Table::is_declared_index(name) && !recorded.contains_key(name));
+    Ok(found)
+}
+
+async fn drop_strays(
+    online: &dyn OnlineIndexes,
+    change: &Change<'_>,
+    record: &PluginRecord,
+) -> Result<(), Fault> {
+    for name in strays(online, change, record).await? {
+        online.run(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}")).await?;
+    }
+    Ok(())
+}

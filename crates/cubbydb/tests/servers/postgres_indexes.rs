@@ -1,0 +1,105 @@
+//! PostgreSQL: building indexes beside writers, and the plans that use them.
+
+use cubbydb::Store;
+use libtest_mimic::Trial;
+use serde_json::json;
+
+use crate::backends::{Backend, Database, connect};
+use crate::{app, docs_table, open, shapes, until, until_blocked};
+
+pub(crate) fn trials() -> Vec<Trial> {
+    crate::trials!("CUBBYDB_TEST_POSTGRES":
+        writers_go_on_while_an_index_is_built,
+        the_next_load_drops_the_index_of_a_build_that_was_cut_short,
+        a_page_reads_about_its_own_rows_with_and_without_statistics,
+    )
+}
+
+/// An operator's open write, which a build has to wait for.
+async fn hold_up_builds(database: &Database) -> tokio_postgres::Client {
+    let operator = connect(&database.url()).await;
+    let insert = format!(
+        "BEGIN; INSERT INTO {} (id, data) VALUES ('held', '0')",
+        docs_table(database).await
+    );
+    operator.batch_execute(&insert).await.unwrap();
+    operator
+}
+
+async fn writers_go_on_while_an_index_is_built() {
+    let database = Backend::Postgres.create().await;
+    let (_, docs) = open(&database.url()).await;
+    let (store, operator) =
+        (Store::open(&database.url()).await.unwrap(), hold_up_builds(&database).await);
+    let write = async {
+        until_blocked(&database).await;
+        docs.put("during", &json!({ "v": 7 })).await.unwrap();
+        operator.batch_execute("COMMIT").await.unwrap();
+    };
+    let (plugin, ()) = tokio::join!(store.load(app("1.1.0", r#"{"indexes":["v"]}"#)), write);
+    let indexed = plugin.unwrap().collection::<()>("docs").unwrap();
+    assert_eq!(indexed.count(cubbydb::field("v").eq(7)).await.unwrap(), 1);
+}
+
+async fn the_next_load_drops_the_index_of_a_build_that_was_cut_short() {
+    let database = Backend::Postgres.create().await;
+    let (_, docs) = open(&database.url()).await;
+    let (store, operator) =
+        (Store::open(&database.url()).await.unwrap(), hold_up_builds(&database).await);
+    tokio::select! {
+        _ = store.load(app("2.0.0", r#"{"uniqueIndexes":["v"]}"#)) => panic!("the build did not wait"),
+        () = until_blocked(&database) => {}
+    }
+    operator.batch_execute("COMMIT").await.unwrap();
+    until(&database, "SELECT (count(*) = 0)::int FROM pg_stat_progress_create_index").await;
+    let declared = "SELECT count(*) FROM pg_indexes WHERE schemaname = current_schema() AND indexname ~ '^cubby_[iu]'";
+    assert_eq!(database.sql(declared).await, Some(1));
+
+    store.load(app("1.0.0", "{}")).await.unwrap();
+    assert_eq!(database.sql(declared).await, Some(0));
+    docs.put_many([("a", json!({ "v": 1 })), ("b", json!({ "v": 1 }))]).await.unwrap();
+}
+
+async fn a_page_reads_about_its_own_rows_with_and_without_statistics() {
+    let database = Backend::Postgres.create().await;
+    let name = format!("pages{}", std::process::id());
+    let url = database.url_with(&format!("application_name={name}"));
+    let store = Store::open(&url).await.unwrap();
+    let plugin = shapes::load(&store).await;
+    let table = docs_table(&database).await;
+    database.sql(&format!("ALTER TABLE {table} SET (autovacuum_enabled = off)")).await;
+    let shapes = shapes::fill(&plugin).await;
+
+    // A server process reports what it has read as it ends.
+    let rows_read = async |store: Store| {
+        store.close().await.unwrap();
+        until(
+            &database,
+            &format!(
+                "SELECT (count(*) = 0)::int FROM pg_stat_activity WHERE application_name = '{name}'"
+            ),
+        )
+        .await;
+        let total = format!(
+            "SELECT pg_stat_get_tuples_returned(indrelid) + sum(pg_stat_get_tuples_returned(indexrelid)) \
+             FROM pg_index WHERE indrelid = '{table}'::regclass GROUP BY indrelid"
+        );
+        database.sql(&total).await.unwrap() as usize
+    };
+    rows_read(store).await;
+    for statistics in ["SELECT 1".to_owned(), format!("ANALYZE {table}")] {
+        database.sql(&statistics).await;
+        let mut before = rows_read(Store::open(&url).await.unwrap()).await;
+        for shape in &shapes {
+            let store = Store::open(&url).await.unwrap();
+            shapes::query(&store.plugin("forms").await.unwrap().unwrap(), &shape.params).await;
+            let after = rows_read(store).await;
+            let rows = after - std::mem::replace(&mut before, after);
+            assert!(
+                (51..=55 * shape.walks).contains(&rows),
+                "{} after {statistics}: {rows} rows",
+                shape.name
+            );
+        }
+    }
+}
