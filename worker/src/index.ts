@@ -20,11 +20,13 @@ function refusal(status: number, message: string): Response {
   return reply(status, { success: false, errors: [{ message }] });
 }
 
+/** Digests have one length, so comparing them gives away neither the token nor how long it is. */
+function digest(text: string): Promise<ArrayBuffer> {
+  return crypto.subtle.digest("SHA-256", new TextEncoder().encode(text));
+}
+
 async function isAuthorized(request: Request, token: string | undefined): Promise<boolean> {
   if (!token) return false;
-  // Digests have one length, so the comparison gives away neither the token nor how long it is.
-  const digest = (text: string): Promise<ArrayBuffer> =>
-    crypto.subtle.digest("SHA-256", new TextEncoder().encode(text));
   const given = await digest(request.headers.get("authorization") ?? "");
   return crypto.subtle.timingSafeEqual(given, await digest(`Bearer ${token.trim()}`));
 }

@@ -1,0 +1,3 @@
+import { run } from "../suite/index.mjs";
+
+export default { hooks: { run } };

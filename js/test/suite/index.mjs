@@ -1,0 +1,41 @@
+// The one suite of `ctx`. It uses nothing but the language, so that it runs in every runtime.
+//
+// A case is `async (ctx, library)`, and starts with an empty plugin that has `manifest.json`. `library` is
+// the package's exports, which a sandboxed plugin does not have. To add cases, add a group here.
+
+import { all } from "./assert.mjs";
+import checks from "./checks.mjs";
+import collections from "./collections.mjs";
+import contended from "./contended.mjs";
+import errors from "./errors.mjs";
+import kv from "./kv.mjs";
+import provider from "./provider.mjs";
+import queries from "./queries.mjs";
+
+/** What every transport runs. */
+export const PLUGIN_GROUPS = { collections, queries, kv, checks, errors };
+export const GROUPS = { ...PLUGIN_GROUPS, provider, contended };
+
+async function empty({ storage, kv: keys, provider: host }) {
+  for (const collection of [storage.items, storage.notes]) {
+    await collection.deleteMany((await all(collection.iterate())).map(({ id }) => id));
+  }
+  for (const { key } of await keys.list()) await keys.delete(key);
+  await host?.clear();
+}
+
+/** Gives "ok" or the failure, by group and by case. */
+export async function run(groups, ctx, library) {
+  const report = {};
+  for (const group of groups) {
+    report[group] = {};
+    for (const [name, test] of Object.entries(GROUPS[group])) {
+      await empty(ctx);
+      report[group][name] = await test(ctx, library).then(
+        () => "ok",
+        (error) => `${error}\n${error?.stack}`,
+      );
+    }
+  }
+  return report;
+}
