@@ -2,12 +2,12 @@
 
 use cubbydb::Store;
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::location::Location;
 use crate::output::Output;
 
 pub(crate) struct Context {
-    location: Location,
+    pub(crate) location: Location,
     store: Option<Store>,
     pub(crate) out: Output,
 }
@@ -28,6 +28,15 @@ impl Context {
     }
 
     async fn open(&mut self, create: bool) -> Result<Store> {
+        if self.location.is_provider_only() {
+            let failure = Failure::new("this URL can hold the host's keys, and no plugin's data");
+            return Err(failure.with_help("use it with `keys`, `retention` or `bridge --host`"));
+        }
+        self.host_store(create).await
+    }
+
+    /// The store for a command on the host's keys, which `--db` may put in a provider alone.
+    pub(crate) async fn host_store(&mut self, create: bool) -> Result<Store> {
         let store = match self.store.take() {
             Some(store) => store,
             None => self.location.open(create).await?,

@@ -8,6 +8,8 @@ pub(crate) type Result<T = ()> = std::result::Result<T, Failure>;
 pub(crate) enum Failure {
     /// The reader of standard output has all it wants, as in `cubbydb export … | head`.
     ClosedPipe,
+    /// Wrong usage that the parser of arguments would report by quoting them.
+    Usage(&'static str),
     Problem(Box<Problem>),
 }
 

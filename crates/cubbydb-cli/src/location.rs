@@ -1,52 +1,60 @@
 //! Which database a command works on.
 
-use std::fs::DirBuilder;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use cubbydb::provider::{Address, Registry};
 use cubbydb::{Options, Store};
+use cubbydb_host::Home;
 
 use crate::failure::{Failure, Result};
 
 #[derive(clap::Args)]
 pub(crate) struct Location {
-    /// The database: a file's path, sqlite:PATH or memory: [default: data/cubbydb.db in the home]
+    /// The database: a file's path or a URL [default: the home's]
     #[arg(long, global = true, value_name = "URL", env = "CUBBYDB_URL", hide_env_values = true)]
     db: Option<String>,
-    /// CubbyDB's own folder [default: ~/.cubbydb]
+    /// The folder with the configuration, the data and the secrets [default: ~/.cubbydb]
     #[arg(long, global = true, value_name = "DIR", env = "CUBBYDB_HOME", hide_env_values = true)]
     home: Option<PathBuf>,
 }
 
 impl Location {
+    pub(crate) fn home(&self) -> Result<Home> {
+        Ok(self.home.as_ref().map_or_else(|| Home::named("cubbydb"), Home::at)?)
+    }
+
+    /// Whether `--db` names a backend that holds the host's keys and no plugins.
+    pub(crate) fn is_provider_only(&self) -> bool {
+        self.db.as_ref().is_some_and(|url| Registry::new().knows(&Address::new(url)))
+    }
+
     /// Without `create`, no file or folder is made.
     pub(crate) async fn open(&self, create: bool) -> Result<Store> {
-        let url = match &self.db {
-            Some(url) => url.clone(),
-            None => self.url_in_home(create)?,
+        let mut options = Options::new().create(create);
+        let Some(mut url) = self.db.as_deref() else {
+            return Ok(self.home()?.open_with(options).await?);
         };
-        Ok(Store::open_with(&url, Options::new().create(create)).await?)
-    }
-
-    fn url_in_home(&self, create: bool) -> Result<String> {
-        let home = self.home.clone().or_else(|| Some(std::env::home_dir()?.join(".cubbydb")));
-        let home = home.ok_or_else(|| {
-            Failure::new("this user has no home folder").with_help("pass --home or --db")
-        })?;
-        let refuse = |cause| Failure::io(format_args!("use the home {}", home.display()), &cause);
-        let data = path::absolute(home.join("data")).map_err(refuse)?;
-        let file = data.join("cubbydb.db").into_os_string().into_string();
-        let file = file.map_err(|_| Failure::new("the home's path is not UTF-8"))?;
-        if create {
-            create_private(&data).map_err(refuse)?;
+        if self.is_provider_only() {
+            options = options.provider(Registry::new().open(url).await?);
+            url = "memory:";
         }
-        // Settings follow the last `?`, so one in a folder's name stays part of the path.
-        Ok(format!("{file}?"))
+        Ok(match self.home {
+            Some(_) => self.home()?.with_database(url).open_with(options).await?,
+            None => Store::open_with(url, options).await?,
+        })
     }
-}
 
-fn create_private(folder: &Path) -> std::io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
+    /// Refuses a home's own database when it is named by `--db` alone, which skips the home's rules.
+    pub(crate) fn check_rules_are_not_bypassed(&self) -> Result {
+        let Some(url) = self.db.as_deref().filter(|_| self.home.is_none()) else { return Ok(()) };
+        let path = url.rsplit_once('?').map_or(url, |(path, _)| path).trim_start_matches("sqlite:");
+        let Ok(file) = Path::new(path).canonicalize() else { return Ok(()) };
+        match file.ancestors().nth(2).map(Home::at).transpose()? {
+            Some(home) if home.database_file() == file && home.config_file().exists() => {
+                let message = format!("--db would skip the rules in {:?}", home.config_file());
+                Err(Failure::new(message).with_help(format!("pass --home {:?}", home.root())))
+            }
+            _ => Ok(()),
+        }
+    }
 }

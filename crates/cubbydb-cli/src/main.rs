@@ -39,6 +39,9 @@ fn main() -> ExitCode {
     messages::show_warnings();
     match run(cli) {
         Ok(()) | Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
+        Err(Failure::Usage(message)) => {
+            report::usage(&clap::Error::raw(clap::error::ErrorKind::TooManyValues, message))
+        }
         Err(Failure::Problem(problem)) => {
             report::problem(&problem);
             ExitCode::FAILURE

@@ -77,7 +77,8 @@ impl Home {
         Ok(Self { name: name.to_owned(), ..self })
     }
 
-    /// Opens this database in place of the configured one. The rest of the configuration applies.
+    /// Keeps everything in this database, in place of the configured database and provider.
+    /// The configuration's encryption keys and retention rules still apply.
     pub fn with_database(self, url: &str) -> Self {
         Self { database: Some(url.to_owned()), ..self }
     }

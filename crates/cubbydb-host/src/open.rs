@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cubbydb::provider::{self, Address};
+use cubbydb::provider::Address;
 use cubbydb::{EncryptionKeys, Options, Result, StorageProvider, Store};
 
 use crate::config::{Backend, Reference};
@@ -31,7 +31,7 @@ impl Home {
         if let Some(durability) = config.durability {
             options = options.durability(durability);
         }
-        if let Some(backend) = &config.provider {
+        if let (None, Some(backend)) = (&self.database, &config.provider) {
             let provider = self.open_provider(backend, &secrets, &options).await?;
             options = options.provider(provider);
         }
@@ -41,7 +41,7 @@ impl Home {
         options = options.retention(config.retention().clone());
 
         let address = match (&self.database, &config.database) {
-            (Some(url), _) => Address::new(url),
+            (Some(url), _) => return Store::open_with(url, options).await,
             (None, Some(backend)) => self.address(backend, &secrets).await?,
             (None, None) => {
                 if options.creates() {
@@ -109,7 +109,7 @@ impl Reference {
     }
 }
 
-async fn open_database(address: &provider::Address, options: Options) -> Result<Store> {
+async fn open_database(address: &Address, options: Options) -> Result<Store> {
     if let Some((name, _)) = address.settings().next() {
         return Err(refuse(format!("this database has no setting {name}")));
     }

@@ -101,3 +101,9 @@ pub use plugin::{
 pub use provider::{Namespace, StorageProvider};
 pub use query::{Explanation, Field, Filter, Operand, Query, Update, field};
 pub use store::{Durability, Options, PluginInfo, Store};
+
+/// Runs the examples in the manual.
+#[cfg(all(doctest, feature = "encryption"))]
+#[doc = include_str!("../../../docs/provider.md")]
+#[doc = include_str!("../../../docs/retention.md")]
+struct HostManual;

@@ -8,16 +8,21 @@ use crate::failure::{Failure, Result};
 use crate::input::{Lines, skip_byte_order_mark, unreadable};
 
 #[derive(clap::Args)]
-#[command(mut_arg("path", |path| path.value_name("MANIFEST")))]
+#[command(mut_arg("path", |path| path.value_name("MANIFEST").required(false).required_unless_present("host")))]
 pub(crate) struct Bridge {
     #[command(flatten)]
-    source: Source,
+    source: Option<Source>,
+    /// Serve the host's own keys, and no plugin
+    #[arg(long, conflicts_with = "Source")]
+    host: bool,
 }
 
 impl Bridge {
     pub(super) async fn run(self, context: &mut Context) -> Result {
-        let manifest = self.source.read()?;
-        let bridge = context.create_store().await?.load(manifest).await?.bridge();
+        let bridge = match self.source.map(|source| source.read()).transpose()? {
+            Some(manifest) => context.create_store().await?.load(manifest).await?.bridge(),
+            None => context.host_store(true).await?.host_bridge(),
+        };
         let mut stdin = io::stdin().lock();
         skip_byte_order_mark(&mut stdin).map_err(unreadable)?;
         let mut lines = Lines::new(stdin, 1);

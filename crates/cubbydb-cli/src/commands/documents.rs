@@ -1,9 +1,5 @@
 //! `get`, `put` and `delete`.
 
-use std::io::{self, Read};
-
-use cubbydb::limits::MESSAGE_BYTES;
-
 use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::input;
@@ -53,19 +49,9 @@ impl Address {
 impl Put {
     pub(super) async fn run(self, context: &mut Context) -> Result {
         let collection = self.address.target.open(context).await?;
-        let bytes = match self.document.filter(|document| document != "-") {
-            Some(document) => document.into_bytes(),
-            None => standard_input().map_err(input::unreadable)?,
-        };
-        let document: Json = serde_json::from_str(input::text(&bytes)?)
+        let text = self.document.filter(|text| text != "-").map_or_else(input::standard, Ok)?;
+        let document: Json = serde_json::from_str(&text)
             .map_err(|cause| Failure::new(format!("the document is not valid JSON: {cause}")))?;
         Ok(collection.put(&self.address.id, &document).await?)
     }
-}
-
-fn standard_input() -> io::Result<Vec<u8>> {
-    let (mut stdin, mut bytes) = (io::stdin().lock(), Vec::new());
-    input::skip_byte_order_mark(&mut stdin)?;
-    stdin.take(MESSAGE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }

@@ -5,9 +5,12 @@ mod completions;
 mod documents;
 mod export;
 mod import;
+mod keys;
 mod plugin;
+mod retention;
 mod run;
 mod search;
+mod secret;
 mod serve;
 mod token;
 
@@ -35,7 +38,7 @@ pub(crate) enum Command {
     Import(import::Import),
     /// Write every document as a line of {id, data}
     Export(export::Export),
-    /// Serve a plugin's storage as JSON-RPC on standard input and output
+    /// Serve a plugin's storage, or the host's keys, as JSON-RPC on standard input and output
     Bridge(bridge::Bridge),
     /// Call a plugin's hook or route in the sandbox
     Run(run::Run),
@@ -44,6 +47,15 @@ pub(crate) enum Command {
     /// Create, list and revoke the server's tokens
     #[command(subcommand)]
     Token(token::Command),
+    /// Read and write the host's own keys
+    #[command(subcommand)]
+    Keys(keys::Command),
+    /// Remove the records that are too old, or see which those are
+    #[command(subcommand)]
+    Retention(retention::Command),
+    /// Keep the passwords and keys that the configuration refers to
+    #[command(subcommand)]
+    Secret(secret::Command),
     /// Print a shell's completion script
     Completions(completions::Completions),
 }
@@ -64,6 +76,9 @@ impl Command {
             Self::Run(run) => run.run(context).await,
             Self::Serve(serve) => serve.run(context).await,
             Self::Token(command) => command.run(context).await,
+            Self::Keys(command) => command.run(context).await,
+            Self::Retention(command) => command.run(context).await,
+            Self::Secret(command) => command.run(context).await,
             Self::Completions(completions) => completions.run(context),
         }
     }

@@ -4,7 +4,7 @@ mod array;
 mod lines;
 mod records;
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
 use std::path::Path;
 
 use cubbydb::limits::MESSAGE_BYTES;
@@ -25,6 +25,14 @@ pub(crate) fn skip_byte_order_mark(reader: &mut impl BufRead) -> io::Result<()> 
         reader.consume(MARK.len());
     }
     Ok(())
+}
+
+/// All of standard input, as one text.
+pub(crate) fn standard() -> Result<String, Failure> {
+    let (mut stdin, mut bytes) = (io::stdin().lock(), Vec::new());
+    skip_byte_order_mark(&mut stdin).map_err(unreadable)?;
+    stdin.take(MESSAGE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    text(&bytes).map(str::to_owned)
 }
 
 pub(crate) fn unreadable(cause: io::Error) -> Failure {

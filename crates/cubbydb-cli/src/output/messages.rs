@@ -38,6 +38,14 @@ pub(crate) fn confirm(action: &str) -> Result {
     }
 }
 
+/// A line that the person at the terminal types unseen.
+pub(crate) fn ask_secret(prompt: &str) -> Result<String> {
+    write(&format!("{}: ", printable(prompt)));
+    console::Term::stderr()
+        .read_secure_line()
+        .map_err(|cause| Failure::io("read the answer", &cause))
+}
+
 /// Shows what CubbyDB logs as a warning or worse, from now on.
 pub(crate) fn show_warnings() {
     let ours = Targets::new().with_target("cubbydb", Level::WARN);

@@ -54,6 +54,18 @@ impl Output {
         if self.json { self.json(value) } else { self.line(sentence) }
     }
 
+    /// Stored text: as a JSON string for a program, or with `raw` exactly as it is.
+    pub(crate) fn text(&mut self, text: &str, raw: bool) -> Result {
+        if raw && !self.terminal {
+            return self.stdout.write_all(text.as_bytes()).map_err(refusal);
+        }
+        if self.json && !raw {
+            self.json(&text)
+        } else {
+            text.lines().try_for_each(|line| self.line(line))
+        }
+    }
+
     /// A table as wide as the terminal at most. Long cells wrap.
     pub(crate) fn table(
         &mut self,

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::ExitCode;
 
-use cubbydb::Location;
+use cubbydb::{ErrorKind, Location};
 use miette::{
     GraphicalReportHandler, LabeledSpan, MietteDiagnostic, NamedSource, Report, SourceOffset,
 };
@@ -31,7 +31,9 @@ pub(crate) fn usage(error: &clap::Error) -> ExitCode {
 
 pub(crate) fn problem(problem: &Problem) {
     let shown = |text: &str| printable(&shortened(text, MESSAGE)).into_owned();
-    let source = problem.location.as_ref().and_then(source);
+    // A configuration's lines are never shown, since one of them may hold a password.
+    let in_manifest = problem.code == Some(ErrorKind::InvalidManifest.code());
+    let source = problem.location.as_ref().filter(|_| in_manifest).and_then(source);
     let mut diagnostic = MietteDiagnostic::new(match (&problem.location, &source) {
         (Some(location), None) => shown(&format!("{location}: {}", problem.message)),
         _ => shown(&problem.message),

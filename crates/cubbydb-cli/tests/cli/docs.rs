@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{env, fs};
 
-use crate::sandbox::{BINARY, Outcome, REPOSITORY, Sandbox};
+use crate::sandbox::{BINARY, Outcome, REPOSITORY, SECRETS_KEY, Sandbox};
 
 /// A page of the manual, and a folder to follow it in.
 fn open(page: &str) -> (String, Sandbox) {
@@ -37,6 +37,11 @@ fn follow(page: &str) {
     for example in examples {
         let lines: Vec<_> = example.lines().collect();
         let mut shell = sandbox.program("bash");
+        shell.env(SECRETS_KEY.0, SECRETS_KEY.1);
+        // The other pages are about the home.
+        if !["cli.md", "bridge.md"].contains(&page) {
+            shell.env_remove("CUBBYDB_URL");
+        }
         shell.env("PATH", &path).arg("-c").arg(format!("exec 2>&1; {}", lines[0]));
         assert_shows(&lines[1..], &Outcome::of(&mut shell, "").stdout);
     }
@@ -46,6 +51,8 @@ fn follow(page: &str) {
 fn the_manuals_commands_print_what_it_says() {
     follow("cli.md");
     follow("bridge.md");
+    follow("configuration.md");
+    follow("retention.md");
 }
 
 #[test]

@@ -7,10 +7,12 @@ mod bridge;
 mod docs;
 mod documents;
 mod export;
+mod host;
 mod import;
 mod options;
 mod plugins;
 mod queries;
 mod sandbox;
+mod secrets;
 #[cfg(unix)]
 mod terminal;

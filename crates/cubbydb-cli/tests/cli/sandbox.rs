@@ -11,6 +11,8 @@ use tempfile::TempDir;
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_cubbydb");
 pub(crate) const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+pub(crate) const SECRETS_KEY: (&str, &str) =
+    ("CUBBYDB_SECRETS_KEY", "the key that the tests encrypt with");
 pub(crate) const MIB: usize = 1024 * 1024;
 
 const SHOP: &str = r#"{
@@ -82,6 +84,9 @@ impl Sandbox {
         command.current_dir(&self.0).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
         command.env("HOME", self.0.path()).env("USERPROFILE", self.0.path());
         command.env("CUBBYDB_URL", "test.db");
+        // A bus that does not exist, so that no test finds its user's own keychain.
+        command
+            .env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", self.path("bus").display()));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -91,6 +96,23 @@ impl Sandbox {
         let mut command = self.program(BINARY);
         command.args(arguments.split(' '));
         command
+    }
+
+    /// Like [`feed`](Self::feed), in the default home and with these variables.
+    pub(crate) fn at_home(
+        &self,
+        variables: &[(&str, &str)],
+        arguments: &str,
+        input: &str,
+    ) -> Outcome {
+        let mut command = self.command(arguments);
+        Outcome::of(command.env_remove("CUBBYDB_URL").envs(variables.iter().copied()), input)
+    }
+
+    /// Writes the default home's YAML file.
+    pub(crate) fn configure(&self, yaml: &str) {
+        fs::create_dir_all(self.path(".cubbydb")).unwrap();
+        self.write(".cubbydb/cubbydb.yaml", yaml);
     }
 
     pub(crate) fn run(&self, arguments: &str) -> Outcome {

@@ -5,9 +5,10 @@ use std::io::{Read, Write};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::pty::{self, OpenptFlags};
+use rustix::termios::{self, LocalModes};
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, items};
+use crate::sandbox::{SECRETS_KEY, Sandbox, items};
 
 /// The exit code and all that was shown, after `typed` is typed.
 fn on_terminal(sandbox: &Sandbox, arguments: &str, typed: &str) -> (i32, String) {
@@ -17,11 +18,17 @@ fn on_terminal(sandbox: &Sandbox, arguments: &str, typed: &str) -> (i32, String)
     let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
     let end = || rustix::fs::open(&*name, flags, Mode::empty()).unwrap();
     let mut command = sandbox.command(arguments);
+    command.env(SECRETS_KEY.0, SECRETS_KEY.1);
     command.env("NO_COLOR", "1").env("TERM", "xterm").stdin(end()).stdout(end()).stderr(end());
     let mut child = command.spawn().unwrap();
     drop(command);
 
     let (mut screen, mut shown) = (File::from(screen), Vec::new());
+    // What is typed before a hidden prompt is up would be shown, and then thrown away.
+    let echoes = || termios::tcgetattr(&screen).unwrap().local_modes.contains(LocalModes::ECHO);
+    while arguments.starts_with("secret set") && echoes() && child.try_wait().unwrap().is_none() {
+        std::thread::yield_now();
+    }
     screen.write_all(typed.as_bytes()).unwrap();
     // Linux ends the reading with an error once the other side is closed.
     let _ = screen.read_to_end(&mut shown);
@@ -117,4 +124,22 @@ fn an_import_shows_its_progress() {
         shown.contains(" KiB/") && shown.ends_with("Imported 100 into shop/items\n"),
         "{shown:?}"
     );
+}
+
+#[test]
+fn a_secret_is_typed_unseen() {
+    let sandbox = Sandbox::new();
+    assert_eq!(on_terminal(&sandbox, "secret set db", "hunter2\n"), (0, "Value of db: \n".into()));
+    assert_eq!(sandbox.at_home(&[SECRETS_KEY], "secret get db --raw", "").ok(), "hunter2");
+}
+
+#[test]
+fn a_sweep_shows_its_count_and_asks_first() {
+    let sandbox = Sandbox::new();
+    sandbox.run(r#"keys set notifications:1 {"deliveredAt":"2020-01-01T00:00:00Z"}"#).ok();
+    let row = "notifications 7 days from deliveredAt 1 1 0".to_owned();
+    assert!(rows(&sandbox, "retention plan").contains(&row));
+    let (code, shown) = on_terminal(&sandbox, "retention sweep", "n\n");
+    assert!(code == 1 && shown.contains("This will remove 1 record."), "{shown}");
+    assert!(on_terminal(&sandbox, "retention sweep", "y\n").1.contains("1 record removed"));
 }

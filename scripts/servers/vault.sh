@@ -1,0 +1,10 @@
+# Vault in its development mode, which mounts a KV version 2 engine at secret/.
+need vault vault
+port=$(free_port)
+token=test-$RANDOM$RANDOM
+export HOME=$DIR CHECKPOINT_DISABLE=1
+background vault server -dev -dev-no-store-token -dev-root-token-id="$token" \
+  -dev-listen-address="127.0.0.1:$port"
+wait_for curl --silent --fail --header "X-Vault-Token: $token" "http://127.0.0.1:$port/v1/secret/config"
+publish CUBBYDB_TEST_VAULT "http://127.0.0.1:$port"
+publish CUBBYDB_TEST_VAULT_TOKEN "$token"
