@@ -1,8 +1,7 @@
 # Two GNOME keyrings, each on a bus of its own: one open, and one that a test locks.
-if ! command -v gnome-keyring-daemon || ! command -v dbus-daemon; then
-  apt-get update --quiet
-  DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends dbus gnome-keyring
-fi
+need_debian dbus-daemon dbus-daemon
+need_debian dbus-send dbus-bin
+need_debian gnome-keyring-daemon gnome-keyring
 unset DISPLAY WAYLAND_DISPLAY GNOME_KEYRING_CONTROL XDG_DATA_HOME XDG_CONFIG_HOME
 
 has_keyring() {

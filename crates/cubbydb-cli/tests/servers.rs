@@ -1,4 +1,5 @@
-//! The binary against a real keychain, Vault and S3. A test whose server is absent is ignored.
+//! The binary against a real keychain, Vault, S3, PostgreSQL and D1. A test whose server is absent
+//! is ignored.
 
 #![cfg(test)]
 
@@ -11,7 +12,7 @@ use std::process::{Command, ExitCode};
 
 use cubbydb::EncryptionKeys;
 use libtest_mimic::{Arguments, Trial};
-use sandbox::{SECRETS_KEY, Sandbox};
+use sandbox::{Outcome, SECRETS_KEY, Sandbox};
 
 const BUS: &str = "DBUS_SESSION_BUS_ADDRESS";
 
@@ -31,6 +32,8 @@ fn main() -> ExitCode {
         "CUBBYDB_TEST_KEYCHAIN_TO_LOCK" => a_locked_keychain_is_an_error_and_replaces_no_key,
         "CUBBYDB_TEST_VAULT" => vault_holds_the_secrets_in_place_of_the_folder,
         "CUBBYDB_TEST_S3" => s3_is_chosen_by_the_configuration_or_by_a_url,
+        "CUBBYDB_TEST_POSTGRES" => postgres_gets_its_password_from_the_secrets,
+        "CUBBYDB_TEST_D1" => d1_gets_its_token_from_the_secrets,
     };
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
@@ -127,4 +130,40 @@ fn s3_is_chosen_by_the_configuration_or_by_a_url(sandbox: &Sandbox, endpoint: &s
     let run = |arguments| sandbox.at_home(&aws, &format!("{arguments} --db {url}"), "");
     assert_eq!(run("keys get exec:1").json(), "done");
     assert_eq!(run("retention plan --keys --as-of +31d").ok(), "exec:1\n");
+}
+
+fn postgres_gets_its_password_from_the_secrets(sandbox: &Sandbox, server: &str) {
+    let (user, address) = server.split_once('@').unwrap();
+    let (user, password) = user.rsplit_once(':').unwrap();
+    holds_the_database_or_the_keys(sandbox, &format!("{user}@{address}"), "password", password);
+}
+
+fn d1_gets_its_token_from_the_secrets(sandbox: &Sandbox, server: &str) {
+    let new = ["--silent", "--fail", "--noproxy", "*", "--data", "", &format!("{server}/new")];
+    let name = Outcome::of(sandbox.program("curl").args(new), "").ok();
+    let url = format!("d1://account/database?endpoint={server}/worker/{name}");
+    holds_the_database_or_the_keys(sandbox, &url, "token", &env::var("CUBBYDB_D1_TOKEN").unwrap());
+}
+
+fn holds_the_database_or_the_keys(sandbox: &Sandbox, url: &str, setting: &str, secret: &str) {
+    let run = |arguments, input| sandbox.at_home(&[SECRETS_KEY], arguments, input);
+    let configure = |section| {
+        let backend = format!("{{ url: \"{url}\", {setting}: secret:db }}");
+        sandbox.configure(&format!("storage: {{ {section}: {backend} }}"));
+    };
+    configure("database");
+    run("secret set db", "hunter2").ok();
+    assert!(!run("keys set exec:1 done", "").fails(&[setting]).contains("hunter2"));
+    run("secret set db", secret).ok();
+    run("keys set exec:1 done", "").ok();
+    run("plugin install shop.jsonc", "").ok();
+    run("plugin remove shop --purge --yes", "").ok();
+    assert!(!sandbox.path(".cubbydb/data").exists());
+
+    configure("provider");
+    run("plugin install shop.jsonc", "").ok();
+    assert_eq!(run("keys get exec:1", "").json(), "done");
+    configure("database");
+    assert_eq!(run("plugin list", "").ok(), "");
+    run("keys clear --yes", "").ok();
 }

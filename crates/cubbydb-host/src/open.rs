@@ -51,9 +51,9 @@ impl Home {
             }
         };
         if self.migrating || !triggerfish::has_table(self.database_file()).await? {
-            return open_database(&address, options).await;
+            return address.open_store(options).await;
         }
-        let opened = open_database(&address, options.create(false)).await;
+        let opened = address.open_store(options.create(false)).await;
         triggerfish::if_migrated(opened, &self.database_file()).await
     }
 
@@ -67,7 +67,7 @@ impl Home {
         let opened = if self.registry.knows(&address) {
             self.registry.open(address).await
         } else {
-            open_database(&address, options.clone()).await.map(|store| store.stored_provider())
+            address.open_store(options.clone()).await.map(|store| store.stored_provider())
         };
         opened.map_err(|error| error.context("storage.provider"))
     }
@@ -107,13 +107,6 @@ impl Reference {
         };
         taken.map_err(|error| error.with_location(self.location.clone()))
     }
-}
-
-async fn open_database(address: &Address, options: Options) -> Result<Store> {
-    if let Some((name, _)) = address.settings().next() {
-        return Err(refuse(format!("this database has no setting {name}")));
-    }
-    Store::open_with(address.url(), options).await
 }
 
 /// The path and the settings of a URL that names a SQLite file.

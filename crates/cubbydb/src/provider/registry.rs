@@ -8,7 +8,8 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
 use super::{StorageProvider, checked};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Quoted, Result};
+use crate::store::{Options, Store};
 
 /// Where a provider is: a URL, and the settings that do not belong in one, such as a password.
 #[derive(Clone)]
@@ -48,6 +49,23 @@ impl Address {
     /// Every setting's name and value.
     pub fn settings(&self) -> impl Iterator<Item = (&str, &str)> {
         self.settings.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    /// Opens the database here. PostgreSQL takes the setting `password`, and D1 `token`.
+    pub async fn open_store(&self, mut options: Options) -> Result<Store> {
+        for (name, value) in self.settings() {
+            options = match (self.scheme(), name) {
+                ("postgres" | "postgresql", "password") | ("d1", "token") => {
+                    options.password(value)
+                }
+                _ => {
+                    let message = format!("this database has no setting {}", Quoted(name));
+                    return Err(Error::new(ErrorKind::InvalidConfig, message)
+                        .with_suggestion("PostgreSQL takes a \"password\", and D1 a \"token\""));
+                }
+            };
+        }
+        Store::open_with(&self.url, options).await
     }
 }
 
@@ -104,14 +122,12 @@ impl Registry {
         self.0.contains_key(address.scheme())
     }
 
-    /// Opens a provider. Any other scheme is taken for a database's, as by [`Store::open`].
-    ///
-    /// [`Store::open`]: crate::Store::open
+    /// Opens a provider. Any other scheme is taken for a database's, as by [`Address::open_store`].
     pub async fn open(&self, address: impl Into<Address>) -> Result<Arc<dyn StorageProvider>> {
         let address = address.into();
         match self.0.get(address.scheme()) {
             Some(open) => open(address).await,
-            None => Ok(crate::Store::open(address.url()).await?.provider()),
+            None => Ok(address.open_store(Options::new()).await?.provider()),
         }
     }
 }
@@ -123,7 +139,7 @@ async fn open_s3(address: Address) -> Result<super::s3::S3> {
 
 #[cfg(not(feature = "s3"))]
 async fn open_s3(_: Address) -> Result<super::SqlProvider> {
-    let error = crate::Error::new(crate::ErrorKind::Unsupported, "this build has no S3 backend");
+    let error = Error::new(ErrorKind::Unsupported, "this build has no S3 backend");
     Err(error.with_suggestion("turn on the feature \"s3\""))
 }
 
