@@ -94,7 +94,11 @@ fn read(file: &Path) -> Result<Vec<u8>> {
 
 fn parse(file: &Path, bytes: &[u8]) -> Result<Sections> {
     // A snippet of the file could show a secret, and YAML 1.1's `no` and `on` may be names.
-    let options = serde_saphyr::options! { with_snippet: false, strict_booleans: true };
+    let options = serde_saphyr::options! {
+        with_snippet: false,
+        strict_booleans: true,
+        non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
+    };
     let parsed = serde_saphyr::from_reader_with_options::<_, Option<Sections>>(bytes, options);
     parsed.map(Option::unwrap_or_default).map_err(|cause| {
         let said = cause.render_with_formatter(&serde_saphyr::UserMessageFormatter);
