@@ -1,6 +1,7 @@
 //! What the benchmarks share. Each figure is a ratio of two things timed in turns in one run.
 
 pub mod forms;
+pub mod postgres;
 mod report;
 mod timing;
 

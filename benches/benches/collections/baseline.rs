@@ -34,6 +34,10 @@ pub(crate) fn review(status: &str, id: &str) -> String {
 pub(crate) trait Baseline {
     async fn get(&mut self, id: &str) -> Result<Option<Item>>;
     async fn put_many(&mut self, items: &[Item]) -> Result;
+    /// What an operator would run after a bulk load. The store gets no such help.
+    async fn settle(&mut self) -> Result {
+        Ok(())
+    }
     async fn review(&mut self, id: &str, status: &str) -> Result<Option<Item>>;
     async fn count(&mut self, status: &str) -> Result<u64>;
     /// Runs a prepared `SELECT` of [`COLUMNS`].

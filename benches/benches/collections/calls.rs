@@ -7,12 +7,13 @@ use cubbydb_bench::{Result, Target, compare, heading, report};
 use crate::baseline::Baseline;
 use crate::shapes;
 
-const USUAL: Target = Target::AtMost(1.5);
+pub(crate) const USUAL: Target = Target::AtMost(1.5);
 
 /// The targets that differ between backends.
 pub(crate) struct Targets {
     pub(crate) get: f64,
     pub(crate) put_many: f64,
+    pub(crate) count_and_update: Target,
 }
 
 pub(crate) async fn beside(
@@ -24,6 +25,7 @@ pub(crate) async fn beside(
     let ours = forms::install(store, "forms").await?;
     forms::fill(&ours, DOCUMENTS).await?;
     typed.put_many(&forms::batch(0..DOCUMENTS)).await?;
+    typed.settle().await?;
     let stored = |call| forms::id(forms::scatter(call) % DOCUMENTS);
     heading(title, "CubbyDB", "By hand");
 
@@ -57,7 +59,7 @@ pub(crate) async fn beside(
         async |_| Ok(ours.count(field("status").eq("new")).await?),
         async |_| typed.count("new").await,
     );
-    report("`count` by status", pair.await?, USUAL);
+    report("`count` by status", pair.await?, targets.count_and_update);
 
     let review = async |n| {
         let update = Update::new().set("status", STATUSES[n % 4]).inc("reviewCount", 1);
@@ -66,7 +68,7 @@ pub(crate) async fn beside(
     let pair = compare(200, review, async |n| {
         Ok(typed.review(&stored(n), STATUSES[n % 4]).await?.ok_or("not applied")?)
     });
-    report("`updateIf`", pair.await?, USUAL);
+    report("`updateIf`", pair.await?, targets.count_and_update);
 
     let one = |n| (forms::id(DOCUMENTS + n), forms::submission(DOCUMENTS + n));
     let put = async |n| {

@@ -1,15 +1,19 @@
 //! Collections beside hand-written SQL on typed columns, and beside themselves at a larger size.
 //!
-//! Sections: `sqlite`, `sqlite-normal`, `sqlite-size`, `sqlite-load` and `sqlite-memory`.
+//! Sections: `sqlite`, `sqlite-normal`, `sqlite-size`, `sqlite-load`, `sqlite-memory`,
+//! `postgres` and `postgres-size`.
 
 mod baseline;
 mod calls;
 mod load;
+mod postgres;
 mod shapes;
 mod sqlite;
 
+use calls::Targets;
 use cubbydb::Store;
-use cubbydb_bench::{Result, selected};
+use cubbydb_bench::postgres::schema_for;
+use cubbydb_bench::{Result, Target, selected};
 
 #[tokio::main]
 async fn main() -> Result {
@@ -27,8 +31,8 @@ async fn main() -> Result {
                 Store::open(&path(&format!("{section}.db?durability={durability}"))).await?;
             let typed = sqlite::Typed::create(&path(&format!("{section}-typed.db")), durability)?;
             let title = format!("SQLite, {durability} durability");
-            calls::beside(&title, &store, typed, calls::Targets { get: 2.0, put_many: 1.5 })
-                .await?;
+            let targets = Targets { get: 2.0, put_many: 1.5, count_and_update: calls::USUAL };
+            calls::beside(&title, &store, typed, targets).await?;
         }
     }
     if selected("sqlite-size") {
@@ -38,6 +42,14 @@ async fn main() -> Result {
         let (alone, crowded) =
             (Store::open(&path("alone.db")).await?, Store::open(&path("crowded.db")).await?);
         load::neighbours_and_writers(&alone, &crowded).await?;
+    }
+    if let Some(url) = schema_for("postgres").await? {
+        let (store, typed) = (Store::open(&url).await?, postgres::Typed::create(&url).await?);
+        let targets = Targets { get: 1.5, put_many: 3.0, count_and_update: Target::None };
+        calls::beside("PostgreSQL", &store, typed, targets).await?;
+    }
+    if let Some(url) = schema_for("postgres-size").await? {
+        shapes::at_ten_times("PostgreSQL", &Store::open(&url).await?).await?;
     }
     Ok(())
 }

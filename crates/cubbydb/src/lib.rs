@@ -61,6 +61,8 @@
 
 /// The manual's examples run as tests.
 #[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/backends.md")]
 #[doc = include_str!("../../../docs/manifest.md")]
 #[doc = include_str!("../../../docs/collections.md")]
 mod manual {}
