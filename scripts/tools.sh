@@ -4,8 +4,13 @@ TOOLS=${CUBBYDB_TOOLS:-$PWD/.tools}
 
 # need PROGRAM PACKAGE: puts PROGRAM on the PATH, from conda-forge's PACKAGE if it is not installed.
 need() {
+  command -v "$1" >/dev/null && return
+  fetch "$1" "$2" && PATH=$PATH:$TOOLS/$1/bin
+}
+
+# fetch PROGRAM PACKAGE: makes sure that conda-forge's build is in $TOOLS/PROGRAM/bin.
+fetch() {
   local program=$1 package=$2 prefix=$TOOLS/$1 conda
-  command -v "$program" >/dev/null && return
   if [[ ! -x $prefix/bin/$program ]]; then
     conda=$(command -v micromamba || command -v mamba || command -v conda) || {
       echo "$program is not installed, and there is no micromamba, mamba or conda to fetch it" >&2
@@ -13,7 +18,6 @@ need() {
     }
     "$conda" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$package"
   fi
-  PATH=$PATH:$prefix/bin
 }
 
 # need_debian PROGRAM PACKAGE: the same, by unpacking Debian's PACKAGE and what it needs. Nothing is
