@@ -7,6 +7,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use cubbydb::limits;
+use cubbydb::provider::Address;
 use rusqlite::OptionalExtension;
 use tempfile::TempDir;
 
@@ -166,6 +167,20 @@ impl Database {
             }
         }
     }
+}
+
+/// Where the S3 server is, if this build can reach it.
+pub(crate) fn s3_server() -> Option<String> {
+    std::env::var("CUBBYDB_TEST_S3").ok().filter(|_| cfg!(feature = "s3"))
+}
+
+/// With the endpoint and the credentials spelt out, so that the client looks nowhere else.
+pub(crate) fn s3_address(prefix: &str) -> Address {
+    Address::new(format!("s3://cubbydb/{prefix}"))
+        .with("endpoint", s3_server().unwrap())
+        .with("region", "us-east-1")
+        .with("accessKeyId", "cubbydb")
+        .with("secretAccessKey", std::env::var("CUBBYDB_TEST_S3_SECRET").unwrap())
 }
 
 /// An operator's own connection to PostgreSQL.

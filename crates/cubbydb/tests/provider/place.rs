@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use cubbydb::provider::{self, Address, Registry, async_trait};
+use cubbydb::provider::{self, Registry, async_trait};
 use cubbydb::retention::Retention;
 use cubbydb::{EncryptionKeys, ManualClock, Options, Result, StorageProvider, Store};
 
-use crate::backends::{Backend, Database};
+use crate::backends::{Backend, Database, s3_address, s3_server};
 
 pub(crate) const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 pub(crate) const KEY: &str = "the key that the tests encrypt with";
@@ -42,7 +42,7 @@ impl Place {
     pub(crate) fn is_available(self) -> bool {
         match self {
             Self::Database(backend) => backend.is_available(),
-            Self::S3 => cfg!(feature = "s3") && std::env::var_os("CUBBYDB_TEST_S3").is_some(),
+            Self::S3 => s3_server().is_some(),
             _ => true,
         }
     }
@@ -153,15 +153,6 @@ impl Host {
 
 pub(crate) fn fresh_prefix() -> String {
     EncryptionKeys::generate().unwrap()
-}
-
-/// With the endpoint and the credentials spelt out, so that the client looks nowhere else.
-pub(crate) fn s3_address(prefix: &str) -> Address {
-    Address::new(format!("s3://cubbydb/{prefix}"))
-        .with("endpoint", std::env::var("CUBBYDB_TEST_S3").unwrap())
-        .with("region", "us-east-1")
-        .with("accessKeyId", "cubbydb")
-        .with("secretAccessKey", std::env::var("CUBBYDB_TEST_S3_SECRET").unwrap())
 }
 
 pub(crate) struct Five(pub(crate) Arc<dyn StorageProvider>);

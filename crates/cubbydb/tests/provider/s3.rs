@@ -1,19 +1,16 @@
 //! What is particular to S3.
 
-use std::io::Read;
-use std::net::{TcpListener, TcpStream};
-
 use cubbydb::provider::{Address, Registry};
 use cubbydb::{ErrorKind, limits};
 
-use crate::place::{Host, Place, fresh_prefix, s3_address};
+use crate::backends::s3_address;
+use crate::place::{Host, Place, fresh_prefix};
 
 crate::cases! {
     |place| matches!(place, Place::S3) => [
         a_provider_sees_and_clears_only_its_own_prefix,
         an_encoded_key_may_take_1024_bytes,
         a_wrong_address_fails_at_once_and_shows_no_secret,
-        a_write_whose_reply_is_lost_is_an_unknown_outcome,
     ],
 }
 
@@ -64,30 +61,4 @@ async fn a_wrong_address_fails_at_once_and_shows_no_secret(_: Host) {
         );
         assert!(!error.to_string().contains("hunter2"));
     }
-}
-
-async fn a_write_whose_reply_is_lost_is_an_unknown_outcome(_: Host) {
-    let address = s3_address(&fresh_prefix());
-    let server = address.setting("endpoint").unwrap().replace("http://", "");
-    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
-    let endpoint = format!("http://{}", proxy.local_addr().unwrap());
-    // Relays the listing that opens the provider, and hangs up on the next request.
-    let relay = std::thread::spawn(move || {
-        let (client, mut server) = (proxy.accept().unwrap().0, TcpStream::connect(server).unwrap());
-        let (mut from, mut to) = (client.try_clone().unwrap(), server.try_clone().unwrap());
-        std::thread::spawn(move || std::io::copy(&mut from, &mut to));
-        let (mut reply, mut byte) = (Vec::new(), [0]);
-        while !reply.ends_with(b"</ListBucketResult>") {
-            server.read_exact(&mut byte).unwrap();
-            reply.extend(byte);
-        }
-        std::io::Write::write_all(&mut &client, &reply).unwrap();
-        client.shutdown(std::net::Shutdown::Both).unwrap();
-        // The writer has a connection of its own.
-        let mut writer = proxy.accept().unwrap().0;
-        writer.read_exact(&mut byte).unwrap();
-    });
-    let provider = Registry::new().open(address.with("endpoint", endpoint)).await.unwrap();
-    assert_eq!(provider.set("a", "1").await.unwrap_err().kind(), ErrorKind::OutcomeUnknown);
-    relay.join().unwrap();
 }

@@ -1,10 +1,17 @@
 //! A loopback proxy in front of a test server, to watch and to break its connections.
+//!
+//! Other test programs share this file.
 
+#![allow(dead_code)]
+
+use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
 
 #[derive(Default)]
 pub(crate) struct Traffic {
@@ -12,14 +19,28 @@ pub(crate) struct Traffic {
     pub(crate) received: String,
     /// The next request with this text reaches the server, and the connection is cut in place of its reply.
     pub(crate) cut_after: Option<&'static str>,
+    /// This many more messages pass, either way, and the connection is cut in place of the next.
+    pub(crate) cut_in: Option<usize>,
     /// HTTP replies to give to the next requests, which then never reach the server.
     pub(crate) replies: Vec<&'static str>,
+}
+
+impl Traffic {
+    /// Counts a message, and gives whether it is the one to cut at.
+    fn is_cut(&mut self) -> bool {
+        let left = self.cut_in.take();
+        self.cut_in = left.and_then(|left| left.checked_sub(1));
+        left == Some(0)
+    }
 }
 
 pub(crate) struct Proxy {
     /// The URL that was given, leading through the proxy.
     pub(crate) url: String,
     pub(crate) traffic: Arc<Mutex<Traffic>>,
+    address: SocketAddr,
+    server: String,
+    accepting: tokio::sync::Mutex<JoinSet<()>>,
 }
 
 impl Proxy {
@@ -27,21 +48,33 @@ impl Proxy {
         let start = url.find("127.0.0.1:").unwrap();
         let server = url[start..].split('/').next().unwrap().to_owned();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let proxy = Self {
-            url: url.replace(&server, &listener.local_addr().unwrap().to_string()),
-            traffic: Arc::default(),
-        };
-        let traffic = Arc::clone(&proxy.traffic);
-        tokio::spawn(async move {
+        let address = listener.local_addr().unwrap();
+        let url = url.replace(&server, &address.to_string());
+        let proxy =
+            Self { url, traffic: Arc::default(), address, server, accepting: Default::default() };
+        proxy.accept(listener).await;
+        proxy
+    }
+
+    async fn accept(&self, listener: TcpListener) {
+        let (traffic, server) = (Arc::clone(&self.traffic), self.server.clone());
+        self.accepting.lock().await.spawn(async move {
+            let mut relays = JoinSet::new();
             while let Ok((client, _)) = listener.accept().await {
-                tokio::spawn(relay(
-                    client,
-                    TcpStream::connect(&server).await.unwrap(),
-                    Arc::clone(&traffic),
-                ));
+                let server = TcpStream::connect(&server).await.unwrap();
+                relays.spawn(relay(client, server, Arc::clone(&traffic)));
             }
         });
-        proxy
+    }
+
+    /// Runs `call` with every connection closed and new ones refused.
+    pub(crate) async fn while_down<T>(&self, call: impl Future<Output = T>) -> T {
+        self.accepting.lock().await.shutdown().await;
+        // A client that has yet to notice would send its write, and could not know what became of it.
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        let result = call.await;
+        self.accept(TcpListener::bind(self.address).await.unwrap()).await;
+        result
     }
 
     pub(crate) fn take(&self) -> Traffic {
@@ -60,7 +93,7 @@ async fn relay(
         tokio::select! {
             read = client.read(&mut request) => {
                 let bytes = &request[..read?];
-                if bytes.is_empty() {
+                if bytes.is_empty() || traffic.lock().is_cut() {
                     return Ok(());
                 }
                 let canned = {
@@ -77,7 +110,7 @@ async fn relay(
             }
             read = server.read(&mut reply) => {
                 let bytes = &reply[..read?];
-                if bytes.is_empty() || cut {
+                if bytes.is_empty() || cut || traffic.lock().is_cut() {
                     return Ok(());
                 }
                 traffic.lock().received += &String::from_utf8_lossy(bytes);

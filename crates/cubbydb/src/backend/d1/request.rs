@@ -83,6 +83,8 @@ pub(super) fn script(statements: Vec<Statement>) -> Result<Statement> {
         sql.trim_end_matches(" RETURNING 1").to_owned()
     };
     let sql = with_checks(statements).0.into_iter().map(inline).collect::<Vec<_>>().join(";\n");
+    // D1 caches compiled SQL by its text, and cannot run a script again once that has failed midway.
+    let sql = format!("/* {:x} */ {sql}", fastrand::u64(..));
     limits::check(
         sql.len(),
         STATEMENT_BYTES,

@@ -55,7 +55,9 @@ impl From<rusqlite::Error> for Fault {
             ),
             ErrorCode::DiskFull => failure("the disk is full", &cause),
             ErrorCode::ReadOnly => failure("it is read-only", &cause),
-            ErrorCode::CannotOpen => failure("its file cannot be opened", &cause),
+            ErrorCode::CannotOpen => {
+                failure("its file or its log cannot be opened; is the folder read-only?", &cause)
+            }
             ErrorCode::SystemIoFailure => failure("the disk reported an error", &cause),
             _ => match message.and_then(classify) {
                 Some(fault) => return fault,
