@@ -1,6 +1,7 @@
 /** `cubbydb/client`: storage on a `cubbydb serve`. It needs only `fetch`. */
 
-import type { Send } from "./context/calls.js";
+import type { Reply, Send } from "./context/calls.js";
+import * as check from "./context/checks.js";
 import { invalid } from "./context/failures.js";
 import { storageContext } from "./context/index.js";
 import { provider } from "./context/provider.js";
@@ -55,8 +56,9 @@ function endpoint(url: string | URL): string {
 export function connect<S extends StorageDeclaration = StorageDeclaration>(
   url: string | URL,
   token: string,
-  { timeoutMs = 60_000, fetch: post = (to, init) => fetch(to, init) }: ConnectOptions = {},
+  options?: ConnectOptions,
 ): Connection<S> {
+  const { timeoutMs = 60_000, fetch: post } = check.known(options, { timeoutMs: "number", fetch: "function" });
   const rpc = endpoint(url);
   // A token that was read from a file ends in a newline.
   if (typeof token !== "string" || !/^[!-~]+$/.test(token.trim())) {
@@ -68,10 +70,11 @@ export function connect<S extends StorageDeclaration = StorageDeclaration>(
   const send: Send = async (body, writes) => {
     const abort = new AbortController();
     const timer = setTimeout(() => abort.abort(), timeoutMs);
-    let response: Response, reply: string;
+    let response: Response, reply: unknown;
     try {
-      response = await post(rpc, { method: "POST", headers, body, redirect: "manual", signal: abort.signal });
-      reply = await response.text();
+      response = await (post ?? fetch)(rpc, { method: "POST", headers, body, redirect: "manual", signal: abort.signal });
+      // JSON that breaks off is a lost reply too.
+      reply = await (response.headers.get("content-type")?.includes("json") ? response.json() : response.text());
     } catch (cause) {
       const code = (cause as { cause?: { code?: string } } | undefined)?.cause?.code ?? "";
       const what = abort.signal.aborted ? `no reply came in ${timeoutMs} ms` : "the connection to the server failed";
@@ -79,8 +82,8 @@ export function connect<S extends StorageDeclaration = StorageDeclaration>(
     } finally {
       clearTimeout(timer);
     }
-    if (!reply.startsWith('{"jsonrpc":"2.0"')) throw foreignAnswer(response.status, writes);
-    return reply;
+    if (Object(reply).jsonrpc !== "2.0") throw foreignAnswer(response.status, writes);
+    return reply as Reply;
   };
   return { ...storageContext(send), provider: provider(send, async () => {}) } as Connection<S>;
 }

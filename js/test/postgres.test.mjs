@@ -1,14 +1,17 @@
+import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
+import { connect } from "cubbydb/client";
 import pg from "pg";
-import { cubbydb } from "./rig/programs.mjs";
+import { cubbydb, serve } from "./rig/programs.mjs";
 import { MANIFEST, TRANSPORTS, runSuite } from "./rig/transports.mjs";
 import { PLUGIN_GROUPS } from "./suite/index.mjs";
 
 const server = process.env.CUBBYDB_TEST_POSTGRES;
 const skip = !server && "not run: scripts/test starts PostgreSQL";
 
-/** A database as `suite/contended.mjs` wants it. */
-async function contended() {
+/** A database of its own, as `suite/contended.mjs` wants it. */
+async function create() {
   const schema = `js_${crypto.randomUUID().slice(0, 8)}`;
   const database = `${server}?options=-csearch_path%3D${schema}`;
   const operator = new pg.Client(database);
@@ -24,10 +27,29 @@ async function contended() {
   } finally {
     await operator.end();
   }
-  return `${database}&retries=0`;
+  return database;
 }
 
 for (const transport of Object.keys(TRANSPORTS)) {
   const groups = ["contended", ...(transport === "addon" ? Object.keys(PLUGIN_GROUPS) : [])];
-  test(`${transport} on PostgreSQL`, { skip }, async (t) => runSuite(t, transport, await contended(), groups));
+  test(`${transport} on PostgreSQL`, { skip }, async (t) => runSuite(t, transport, `${await create()}&retries=0`, groups));
 }
+
+test("several servers share one PostgreSQL, and each refuses a revoked token", { skip }, async (t) => {
+  const database = await create();
+  const urls = await Promise.all([1, 2, 3].map(() => serve(t, database)));
+  const [kept, revoked] = await Promise.all([1, 2].map(() => cubbydb(database, "token", "create", "suite")));
+  const items = (token, n) => connect(urls[n % 3], token).storage.items;
+
+  await items(revoked, 0).put("a", { n: 20 });
+  const take = (_, n) => items(revoked, n).updateIf("a", { where: { n: { gte: 1 } }, delta: { n: { dec: 1 } } });
+  const results = await Promise.all(Array.from({ length: 45 }, take));
+  assert.equal(results.filter(({ applied }) => applied).length, 20);
+
+  await cubbydb(database, "token", "revoke", revoked.split("_")[1]);
+  await setTimeout(1100);
+  for (const n of [0, 1, 2]) {
+    await assert.rejects(items(revoked, n).get("a"), { code: "STORAGE_ACCESS_DENIED", message: /revoked/ });
+    assert.deepEqual(await items(kept, n).get("a"), { n: 0 });
+  }
+});

@@ -18,7 +18,11 @@ fn thrown(error: cubbydb::Error) -> napi::Error {
     let kind = error.kind();
     let mut data =
         json!({ "name": kind.name(), "code": kind.code(), "retryable": error.is_retryable() });
-    for (name, detail) in [("field", error.field()), ("suggestion", error.suggestion())] {
+    for (name, detail) in [
+        ("sqlState", error.sql_state()),
+        ("field", error.field()),
+        ("suggestion", error.suggestion()),
+    ] {
         if let Some(detail) = detail {
             data[name] = detail.into();
         }

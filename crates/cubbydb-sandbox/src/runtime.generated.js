@@ -19,9 +19,9 @@ if(survives(value)&&!isInvalidDate)return value;const what=isInvalidDate?"an inv
 TypeError&&"code"in cause)throw cause;if(cause instanceof RangeError)throw overLimit(`the value is too deep or too large\
 : ${cause.message}`);throw invalid(`the value cannot be written as JSON: ${cause instanceof Error?cause.message:cause}`)}}var MESSAGE_BYTES=32*1024*1024;function calls(send){async function call(method,params,writes){const message=`{"jsonrpc":\
 "2.0","id":1,"method":"${method}","params":${encode(params)}}`;if(message.length>MESSAGE_BYTES){throw overLimit(`over th\
-e limit of ${MESSAGE_BYTES} bytes in a message (32 MiB)`)}const reply=JSON.parse(await send(message,writes));if(reply.error)
-throw fromWire(reply.error);return reply.result}return{read:(method,params)=>call(method,params,false),write:(method,params)=>call(
-method,params,true)}}var BOUNDS=["gt","gte","lt","lte"];function isPlain(value){if(typeof value!=="object"||value===null)return false;const prototype=Object.
+e limit of ${MESSAGE_BYTES} bytes in a message (32 MiB)`)}const reply=await send(message,writes);if(reply.error)throw fromWire(
+reply.error);return reply.result}return{read:(method,params)=>call(method,params,false),write:(method,params)=>call(method,
+params,true)}}var BOUNDS=["gt","gte","lt","lte"];function isPlain(value){if(typeof value!=="object"||value===null)return false;const prototype=Object.
 getPrototypeOf(value);if(prototype===null||prototype===Object.prototype)return true;return Object.getPrototypeOf(prototype)===
 null&&Object.keys(prototype).length===0}function plain(value,what,check){if(!isPlain(value))throw invalid(`${what} must \
 be a plain object, not ${describe(value)}`);const members=Object.entries(value);if(members.length!==Reflect.ownKeys(value).
@@ -37,12 +37,11 @@ what,filter)],["orderBy",(value,what)=>plain(value,what,(order,field)=>scalar(or
 "set",(value,what)=>plain(value,what,member=>member)],["delta",(value,what)=>plain(value,what,delta)]]);var POSITIONAL=[
 "collection","id","key","prefix"];function options(value={}){return plain(value,"the options",(option,name)=>{if(POSITIONAL.
 includes(name))throw invalid(`unknown option ${quoted(name)}`);return option===void 0?void 0:(OPTIONS.get(name)??scalar)(
-option,quoted(name))})}function text(value,what){if(typeof value!=="string")throw invalid(`${what} must be a string, not\
- ${describe(value)}`);return value}function key(value){if(value==="")throw invalid("a key must not be empty");return text(
-value,"a key")}function list(value,what,check){if(!Array.isArray(value))throw invalid(`${what} must be an array, not ${describe(
-value)}`);return Array.from(value,item=>check(item))}function revision(value){if(value===void 0){throw invalid("the expe\
-cted revision is missing; pass one, or null to create only if absent")}return value===null?null:text(value,"the expected\
- revision")}var PAGE_ITEMS=100;var checkId=id=>text(id,"an id");var checkIds=ids=>list(ids,"the ids",checkId);function checkItem(item){
+option,quoted(name))})}function text(value,what){if(typeof value!=="string")throw invalid(`${what} must be a string, not ${describe(value)}`);return value}
+function key(value){if(value==="")throw invalid("a key must not be empty");return text(value,"a key")}function list(value,what,check){
+if(!Array.isArray(value))throw invalid(`${what} must be an array, not ${describe(value)}`);return Array.from(value,item=>check(
+item))}function revision(value){if(value===void 0){throw invalid("the expected revision is missing; pass one, or null to\
+ create only if absent")}return value===null?null:text(value,"the expected revision")}var PAGE_ITEMS=100;var checkId=id=>text(id,"an id");var checkIds=ids=>list(ids,"the ids",checkId);function checkItem(item){
 checkId(item?.id);return item}function collection(calls2,name){const read=(method,params)=>calls2.read(`storage.${method}`,
 {collection:name,...params});const write=(method,params)=>calls2.write(`storage.${method}`,{collection:name,...params});
 return Object.freeze({get:async id=>read("get",{id:checkId(id)}),exists:async id=>read("exists",{id:checkId(id)}),getVersioned:async id=>read(
@@ -128,11 +127,11 @@ slice(0,4096)):void 0;return JSON.stringify({message:text2("message")??wellForme
 "name"),code:text2("code"),retryable:error["retryable"]===true,sqlState:text2("sqlState"),stack:text2("stack")})}function start(native,setup){
 const{plugin,members}=JSON.parse(setup);const awaited=new Map;let lastId=0;const call=(message,hostFunction2)=>new Promise(
 resolve=>{native.call(++lastId,message,hostFunction2);awaited.set(lastId,resolve)});let previous=Promise.resolve();const send=message=>{
-const next=()=>call(message,null);const reply=previous.then(next,next);previous=reply;return reply};const[{log,console},
-clock]=[logs(native),timers(native)];const crypto={randomUUID:()=>native.uuid()};Object.assign(globalThis,{console,crypto},
-clock.globals,urlGlobals(native),textGlobals(native));const ctx=Object.freeze({...hostMembers(members,call),...pluginContext(
-send,plugin,log)});let found;return{adopt(exported){found={hooks:handlers(exported,"hooks"),routes:handlers(exported,"ro\
-utes")};return JSON.stringify({hooks:[...found.hooks.keys()],routes:[...found.routes.keys()]})},async invoke(group,name,event){
+const next=()=>call(message,null);const reply=previous.then(next,next);previous=reply;return reply.then(JSON.parse)};const[
+{log,console},clock]=[logs(native),timers(native)];const crypto={randomUUID:()=>native.uuid()};Object.assign(globalThis,
+{console,crypto},clock.globals,urlGlobals(native),textGlobals(native));const ctx=Object.freeze({...hostMembers(members,call),
+...pluginContext(send,plugin,log)});let found;return{adopt(exported){found={hooks:handlers(exported,"hooks"),routes:handlers(
+exported,"routes")};return JSON.stringify({hooks:[...found.hooks.keys()],routes:[...found.routes.keys()]})},async invoke(group,name,event){
 return JSON.stringify(await found[group].get(name)(JSON.parse(event),ctx))??"null"},expect:promise=>void promise.catch(()=>{}),
 answer(id,reply){awaited.get(id)?.(reply);awaited.delete(id)},tick:clock.tick,finish(){clock.clear();previous=Promise.resolve()},
 describe:describe2}}export{start};

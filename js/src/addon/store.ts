@@ -2,9 +2,8 @@
 
 import { fileURLToPath } from "node:url";
 import * as check from "../context/checks.js";
-import { invalid } from "../context/failures.js";
 import { type Loaded, pluginContext } from "../context/index.js";
-import { encode, quoted } from "../context/json.js";
+import { encode } from "../context/json.js";
 import { provider } from "../context/provider.js";
 import type { LogAccess, PluginContext, StorageDeclaration, StorageProvider } from "../types.js";
 import { type NativeBridge, type NativeStore, addon, settled } from "./native.js";
@@ -70,17 +69,6 @@ export interface HomeStore extends Store {
   workspace(agentId: string): Promise<string>;
 }
 
-/** A misspelt option must not open another database, or load under another id. */
-function known<T extends object>(options: T | undefined, types: Record<keyof T, string>): Partial<T> {
-  const given = check.options(options);
-  for (const [name, value] of Object.entries(given)) {
-    if (!Object.hasOwn(types, name)) throw invalid(`unknown option ${quoted(name)}`);
-    const type = types[name as keyof T];
-    if (value !== undefined && typeof value !== type) throw invalid(`${quoted(name)} must be a ${type}`);
-  }
-  return given as Partial<T>;
-}
-
 function consoleLog(id: string): LogAccess {
   const at =
     (level: keyof LogAccess) =>
@@ -102,7 +90,7 @@ function store(native: NativeStore): Store {
   const sender = (bridge: NativeBridge) => (message: string) => {
     const reply = bridge.handle(message).finally(() => inFlight.delete(reply));
     inFlight.add(reply);
-    return reply;
+    return reply.then(JSON.parse);
   };
   async function close(): Promise<void> {
     await Promise.allSettled(inFlight);
@@ -116,7 +104,7 @@ function store(native: NativeStore): Store {
 
   return {
     async load(manifest, options) {
-      const { as, force = false } = known(options, { as: "string", force: "boolean" });
+      const { as, force = false } = check.known(options, { as: "string", force: "boolean" });
       return context(await settled(native.load(...manifestSource(manifest), as, force)));
     },
     async plugin(id) {
@@ -138,7 +126,7 @@ export async function open(url: string): Promise<Store> {
 
 /** Opens the store of a home folder, as its YAML file says, or else on SQLite. */
 export async function openHome(options?: HomeOptions): Promise<HomeStore> {
-  const { name, path } = known(options, { name: "string", path: "string" });
+  const { name, path } = check.known(options, { name: "string", path: "string" });
   const home = await settled(addon().Home.find(name, path));
   return {
     ...store(await settled(home.open())),

@@ -4,8 +4,14 @@ import type { Params } from "./checks.js";
 import { type WireError, fromWire, overLimit } from "./failures.js";
 import { encode } from "./json.js";
 
+export interface Reply {
+  jsonrpc: "2.0";
+  result?: unknown;
+  error?: WireError;
+}
+
 /** Sends one message and gives the reply. `writes` tells what a lost reply would mean. */
-export type Send = (message: string, writes: boolean) => Promise<string>;
+export type Send = (message: string, writes: boolean) => Promise<Reply>;
 
 export interface Calls {
   read<T>(method: string, params: Params): Promise<T>;
@@ -22,9 +28,9 @@ export function calls(send: Send): Calls {
     if (message.length > MESSAGE_BYTES) {
       throw overLimit(`over the limit of ${MESSAGE_BYTES} bytes in a message (32 MiB)`);
     }
-    const reply: { result: T; error?: WireError } = JSON.parse(await send(message, writes));
+    const reply = await send(message, writes);
     if (reply.error) throw fromWire(reply.error);
-    return reply.result;
+    return reply.result as T;
   }
   return {
     read: (method, params) => call(method, params, false),

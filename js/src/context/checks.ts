@@ -69,6 +69,16 @@ export function options(value: unknown = {}): Params {
   });
 }
 
+/** The options of a function that sends no message, each with its `typeof`. A misspelt one must not be ignored. */
+export function known<T extends object>(given: T | undefined, types: Record<keyof T, string>): Partial<T> {
+  return plain(given ?? {}, "the options", (value, name) => {
+    if (!Object.hasOwn(types, name)) throw invalid(`unknown option ${quoted(name)}`);
+    const type = types[name as keyof T];
+    if (value !== undefined && typeof value !== type) throw invalid(`${quoted(name)} must be a ${type}`);
+    return value;
+  }) as Partial<T>;
+}
+
 export function text(value: unknown, what: string): string {
   if (typeof value !== "string") throw invalid(`${what} must be a string, not ${describe(value)}`);
   return value;

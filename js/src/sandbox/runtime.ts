@@ -59,7 +59,7 @@ export function start(native: Native, setup: string): Runtime {
     const next = (): Promise<string> => call(message, null);
     const reply = previous.then(next, next);
     previous = reply;
-    return reply;
+    return reply.then(JSON.parse);
   };
 
   const [{ log, console }, clock] = [logs(native), timers(native)];

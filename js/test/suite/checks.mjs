@@ -71,7 +71,7 @@ export default {
       await rejects(kv.compareAndSet("a", null, [value]), INVALID);
     }
     await rejects(notes.put("a", { price: NaN }), { message: /"price" is NaN/ });
-    for (const call of [notes.put("a"), notes.putMany([{ id: "a" }]), kv.set("a")]) await rejects(call, INVALID);
+    await Promise.all([notes.put("a"), notes.putMany([{ id: "a" }]), kv.set("a")].map((call) => rejects(call, INVALID)));
     equal([await all(notes.iterate()), await kv.list()], [[{ id: "a", data: {} }], []]);
   },
 

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use crate::sandbox::{BINARY, Outcome, REPOSITORY, SECRETS_KEY, Sandbox};
+use crate::serve::Serving;
 
 /// A page of the manual, and a folder to follow it in.
 fn open(page: &str) -> (String, Sandbox) {
@@ -28,7 +29,12 @@ fn assert_shows(expected: &[&str], shown: &str) {
 
 /// Runs the `$` lines of a page's `console` blocks in turn, in one folder.
 fn follow(page: &str) {
-    let (text, sandbox) = open(page);
+    let (mut text, sandbox) = open(page);
+    let server = (page == "server.md")
+        .then(|| Serving::start(sandbox.command("serve").env_remove("CUBBYDB_URL")));
+    if let Some(server) = &server {
+        text = text.replace("127.0.0.1:7420", &server.address);
+    }
     let path =
         format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), env::var("PATH").unwrap());
     let blocks = text.split("```console").skip(1).map(|rest| rest.split_once("\n```").unwrap().0);
@@ -53,6 +59,8 @@ fn the_manuals_commands_print_what_it_says() {
     follow("bridge.md");
     follow("configuration.md");
     follow("retention.md");
+    follow("sandbox.md");
+    follow("server.md");
 }
 
 #[test]
@@ -71,12 +79,12 @@ fn the_demo_runs_the_main_job_and_leaves_nothing_behind() {
     let shown = Outcome::of(demo.env("CUBBYDB", BINARY).env("TMPDIR", sandbox.path("")), "").ok();
     let results: Vec<_> = shown.lines().filter(|line| line.starts_with('{')).collect();
     let expected = [
-        r#"{"id":"forms",…}"#,
+        r#"{"forms":1}"#,
         r#"{"imported":36}"#,
-        r#"{"formId":"contact","status":"pending",…}"#,
-        r#"…"id":1,"result":{"applied":true,…"reviews":1}}}"#,
-        r#"…"id":2,"result":{"applied":false}}"#,
-        r#"{"items":[{"id":"sub_037",…"approved"…],"hasMore":true,…}"#,
+        r#"{"id":"sub_037","stored":true}"#,
+        r#"{"approved":true}"#,
+        r#"{"approved":false}"#,
+        r#"{"items":[{"id":"sub_037",…"approved"…"reviews":1}}…],"hasMore":true,…}"#,
         r#"{"index":["formId","createdAt"],"scans":false,"sorts":false,"suggestion":null}"#,
     ];
     assert_shows(&expected, &results.join("\n"));

@@ -12,7 +12,10 @@ mod import;
 mod options;
 mod plugins;
 mod queries;
+mod run;
 mod sandbox;
 mod secrets;
+#[cfg(unix)]
+mod serve;
 #[cfg(unix)]
 mod terminal;

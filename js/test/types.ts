@@ -1,0 +1,63 @@
+// How users' code meets the package's types. It is compiled and never run.
+
+import type {
+  NumericDelta,
+  PaginatedResult,
+  PluginContext,
+  QueryOptions,
+  SandboxedPlugin,
+  StorageCollection,
+  StorageProvider,
+  UpdateIfArgs,
+  UpdateIfResult,
+  WhereClause,
+} from "cubbydb";
+import { StorageSerializationError, collection, open } from "cubbydb";
+import { connect } from "cubbydb/client";
+
+interface Order {
+  state: string;
+  count: number;
+}
+
+const store = await open("memory:");
+const declared = { orders: collection<Order>({ indexes: ["state"] }), notes: { indexes: [["a", "b"]] } };
+const { storage, kv } = await store.load({ id: "shop", storage: declared });
+
+const where: WhereClause = { state: { in: ["new", null] }, count: { gte: 1 } };
+const options: QueryOptions = { where, orderBy: { state: "desc" }, limit: 10 };
+const delta: NumericDelta = { inc: 1 };
+const change: UpdateIfArgs<Order> = { where, set: { state: "paid" }, delta: { count: delta } };
+
+(await storage.orders.query(options)) satisfies PaginatedResult<{ id: string; data: Order }>;
+(await storage.orders.updateIf("a", change)) satisfies UpdateIfResult<Order>;
+(await storage.orders.getMany(["a"])) satisfies Map<string, Order>;
+(await kv.get<number>("a")) satisfies number | null;
+for await (const { data } of storage.orders.iterate()) data.count satisfies number;
+connect<typeof declared>("", "").storage.orders satisfies StorageCollection<Order>;
+store.provider satisfies StorageProvider;
+((error: unknown) => error instanceof StorageSerializationError && error.sqlState) satisfies Function;
+
+// @ts-expect-error The collection is not declared.
+storage.order satisfies unknown;
+// @ts-expect-error A member is missing.
+await storage.orders.put("a", { state: "new" });
+// @ts-expect-error The revision is missing.
+await storage.notes.compareAndSet("a", undefined, 1);
+// @ts-expect-error The guard is missing.
+await storage.orders.updateIf("a", { set: { state: "paid" } });
+// @ts-expect-error A filter cannot be undefined.
+await storage.orders.count({ state: undefined });
+// @ts-expect-error The documents of a plain declaration are unknown.
+(await storage.notes.get("a")) satisfies Order | null;
+
+// As plugins for EmDash are written.
+export default {
+  hooks: {
+    "content:afterSave": async (event: { id: string }, ctx: PluginContext) => {
+      await (ctx.storage["orders"] as StorageCollection<Order>).delete(event.id);
+    },
+    "content:beforeSave": { priority: 1, handler: (_event, ctx) => ctx.log.info(ctx.plugin.id) },
+  },
+  routes: { list: { public: true, handler: ({ request }, ctx) => ctx.settings.get(request.url) } },
+} satisfies SandboxedPlugin;
