@@ -17,13 +17,20 @@ export interface StartsWithFilter {
 
 export type WhereValue = string | number | boolean | null | RangeFilter | InFilter | StartsWithFilter;
 
-/** Filters by field, joined by AND. */
-export type WhereClause = Record<string, WhereValue>;
+/** A value for some of the fields `F`. With no field it must be empty, which `{}` would not enforce. */
+type ByField<F extends string, V> = string extends F
+  ? Record<string, V>
+  : [F] extends [never]
+    ? Record<string, never>
+    : { [Field in F]?: V };
 
-export interface QueryOptions {
-  where?: WhereClause | undefined;
+/** Filters by field, joined by AND. Here and below, `F` is the fields that have an index. */
+export type WhereClause<F extends string = string> = ByField<F, WhereValue>;
+
+export interface QueryOptions<F extends string = string> {
+  where?: WhereClause<F> | undefined;
   /** Indexed fields, in the order written. Ties follow creation order. */
-  orderBy?: Record<string, "asc" | "desc"> | undefined;
+  orderBy?: ByField<F, "asc" | "desc"> | undefined;
   /** 50 by default, and at most 100. */
   limit?: number | undefined;
   cursor?: string | null | undefined;
@@ -68,7 +75,7 @@ export interface UpdateIfArgs<T> {
 export type UpdateIfResult<T> = { applied: true; data: T } | { applied: false };
 
 /** A declared collection of JSON documents. Each call is atomic. */
-export interface StorageCollection<T = unknown> {
+export interface StorageCollection<T = unknown, F extends string = string> {
   get(id: string): Promise<T | null>;
   put(id: string, data: T): Promise<void>;
   /** Gives whether the document existed. */
@@ -85,11 +92,11 @@ export interface StorageCollection<T = unknown> {
   compareAndDelete(id: string, expectedRevision: string): Promise<ConditionalDeleteResult>;
   /** Checks the guard and applies the change in one step. It never inserts. */
   updateIf(id: string, args: UpdateIfArgs<T>): Promise<UpdateIfResult<T>>;
-  query(options?: QueryOptions): Promise<PaginatedResult<{ id: string; data: T }>>;
+  query(options?: QueryOptions<F>): Promise<PaginatedResult<{ id: string; data: T }>>;
   /** Every match, fetched a page at a time. `limit` is the size of a page. */
-  iterate(options?: QueryOptions): AsyncIterableIterator<{ id: string; data: T }>;
-  explain(options?: QueryOptions): Promise<Explanation>;
-  count(where?: WhereClause): Promise<number>;
+  iterate(options?: QueryOptions<F>): AsyncIterableIterator<{ id: string; data: T }>;
+  explain(options?: QueryOptions<F>): Promise<Explanation>;
+  count(where?: WhereClause<F>): Promise<number>;
 }
 
 /** A part of a list of keys. */
@@ -122,19 +129,23 @@ export interface LogAccess {
 }
 
 declare const documents: unique symbol;
+declare const fields: unique symbol;
 
 /** A collection's indexes, as a manifest writes them. `T` is the type of its documents. */
-export interface CollectionDeclaration<T = unknown> {
+export interface CollectionDeclaration<T = unknown, F extends string = string> {
   indexes?: readonly (string | readonly string[])[];
   uniqueIndexes?: readonly (string | readonly string[])[];
-  /** Carries `T`, and is never there at run time. */
+  /** These carry `T` and `F`, and are never there at run time. */
   readonly [documents]?: T;
+  readonly [fields]?: readonly F[];
 }
 
 export type StorageDeclaration = Record<string, CollectionDeclaration>;
 
 export type PluginStorage<S extends StorageDeclaration = StorageDeclaration> = {
-  readonly [Name in keyof S]: StorageCollection<S[Name] extends CollectionDeclaration<infer T> ? T : unknown>;
+  readonly [Name in keyof S]: S[Name] extends CollectionDeclaration<infer T, infer F>
+    ? StorageCollection<T, F>
+    : StorageCollection;
 };
 
 /** All that a plugin can store. */

@@ -46,6 +46,9 @@ on_exit "$DIR/ctl" stop --mode immediate
 CREATE ROLE cubby LOGIN PASSWORD 'test-password';
 GRANT SET ON PARAMETER deadlock_timeout TO cubby; -- to choose who loses a deadlock
 CREATE DATABASE cubby OWNER cubby TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US';
+\connect cubby
+CREATE EXTENSION amcheck;
+GRANT EXECUTE ON FUNCTION bt_index_check(regclass, boolean) TO cubby;
 SQL
 publish CUBBYDB_TEST_POSTGRES "postgres://cubby:test-password@127.0.0.1:$port/cubby"
 publish CUBBYDB_TEST_POSTGRES_DIR "$DIR"

@@ -56,6 +56,7 @@
 //! | keep settings and small state | [`Kv`] |
 //! | keep the host's own state | [`provider`], [`Store::provider`] |
 //! | remove what is too old | [`retention`], [`Store::sweep`] |
+//! | see what takes the space, look for damage, shrink the file | [`upkeep`] |
 //! | serve a plugin in another process or language | [`Bridge`] |
 //! | tell failures apart | [`ErrorKind`], [`limits`] |
 
@@ -65,6 +66,7 @@
 #[doc = include_str!("../../../docs/backends.md")]
 #[doc = include_str!("../../../docs/manifest.md")]
 #[doc = include_str!("../../../docs/collections.md")]
+#[doc = include_str!("../../../docs/upkeep.md")]
 mod manual {}
 
 #[cfg(test)]
@@ -87,6 +89,7 @@ mod query;
 pub mod retention;
 mod sql;
 mod store;
+pub mod upkeep;
 mod write;
 
 pub use bridge::Bridge;
@@ -95,7 +98,7 @@ pub use clock::{Clock, ManualClock, Timestamp};
 pub use encryption::{ClearValues, Encrypted, EncryptionKeys};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use key::Revision;
-pub use manifest::{Declaration, Index, Indexes, Manifest, ManifestBuilder};
+pub use manifest::{Declaration, Index, Indexes, Manifest, ManifestBuilder, StorageChange};
 pub use plugin::{
     Collection, Entry, Import, IndexChange, Item, Kv, LoadReport, Page, Plugin, Transaction,
     Versioned,

@@ -2,6 +2,7 @@
 
 mod bridge;
 mod completions;
+mod diff;
 mod documents;
 mod export;
 mod import;
@@ -13,6 +14,8 @@ mod search;
 mod secret;
 mod serve;
 mod token;
+mod types;
+mod upkeep;
 
 use crate::context::Context;
 use crate::failure::Result;
@@ -56,6 +59,12 @@ pub(crate) enum Command {
     /// Keep the passwords and keys that the configuration refers to
     #[command(subcommand)]
     Secret(secret::Command),
+    /// Count the records and bytes of each plugin, collection and namespace
+    Stats,
+    /// Look for damage, and compare the catalog with the real tables and indexes
+    Check,
+    /// Give unused space back to the disk. Writers wait meanwhile
+    Compact,
     /// Print a shell's completion script
     Completions(completions::Completions),
 }
@@ -79,6 +88,9 @@ impl Command {
             Self::Keys(command) => command.run(context).await,
             Self::Retention(command) => command.run(context).await,
             Self::Secret(command) => command.run(context).await,
+            Self::Stats => upkeep::stats(context).await,
+            Self::Check => upkeep::check(context).await,
+            Self::Compact => upkeep::compact(context).await,
             Self::Completions(completions) => completions.run(context),
         }
     }

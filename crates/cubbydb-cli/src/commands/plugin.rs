@@ -38,6 +38,10 @@ pub(crate) enum Command {
         /// A manifest, or the folder that holds it
         path: PathBuf,
     },
+    /// Explain each change of storage, and fail if the version bump is too small for it
+    Diff(super::diff::Diff),
+    /// Print TypeScript types in which a filter on an unindexed field does not compile
+    Types(super::types::Types),
 }
 
 #[derive(clap::Args)]
@@ -67,6 +71,8 @@ impl Command {
             Self::Remove { id, purge: false, .. } => remove(context, &id).await,
             Self::Remove { id, purge: true, yes } => purge(context, &id, yes).await,
             Self::Check { path } => check(context, &Manifest::read(path)?),
+            Self::Diff(diff) => diff.run(context),
+            Self::Types(types) => types.run(context),
         }
     }
 }
@@ -149,7 +155,7 @@ fn check(context: &mut Context, manifest: &Manifest) -> Result {
     context.out.table(["collection", "indexes", "unique"], manifest.collections().iter().map(row))
 }
 
-fn title(manifest: &Manifest) -> String {
+pub(super) fn title(manifest: &Manifest) -> String {
     let id = manifest.id();
     manifest.version().map_or_else(|| id.to_owned(), |version| format!("{id} {version}"))
 }

@@ -1,6 +1,7 @@
 //! `retention plan` and `retention sweep`.
 
 use std::io::{self, IsTerminal};
+use std::time::Duration;
 
 use cubbydb::retention::{Period, Report, Tally};
 use cubbydb::{Clock, Store, Timestamp};
@@ -36,6 +37,13 @@ fn time(text: &str) -> cubbydb::Result<Timestamp> {
         }
         None => format!("{text}T00:00:00Z").parse().or_else(|_| text.parse()),
     }
+}
+
+/// The time between sweeps.
+pub(super) fn interval(text: &str) -> cubbydb::Result<Duration> {
+    let end = text.parse::<Period>()?.after(Timestamp::from_millis(0));
+    Ok(end
+        .map_or(Duration::MAX, |end| Duration::from_millis(end.as_millis().max(1).unsigned_abs())))
 }
 
 impl Command {

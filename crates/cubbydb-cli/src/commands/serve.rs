@@ -19,6 +19,9 @@ pub(crate) struct Serve {
     /// What to log: off, error, warn, info, or debug for every request
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     log: LevelFilter,
+    /// Sweep at the start, and again this long after each sweep, such as 1h [default: never]
+    #[arg(long, value_name = "DURATION", value_parser = super::retention::interval)]
+    sweep_every: Option<Duration>,
     /// The largest request [default: 33554432, which is also the most]
     #[arg(long, value_name = "BYTES", help_heading = "Limits")]
     max_body: Option<usize>,
@@ -35,6 +38,9 @@ pub(crate) struct Serve {
 
 impl Serve {
     pub(super) async fn run(self, context: &mut Context) -> Result {
+        if self.sweep_every.is_some() {
+            context.location.check_rules_are_not_bypassed()?;
+        }
         let store = context.create_store().await?;
         let server = Server::bind(&store, &self.listen, self.options()).await?;
         // Whoever reads the address may send a signal at once.
@@ -42,8 +48,15 @@ impl Serve {
         let url = format!("http://{}", server.address());
         context.out.json_or(&json!({ "url": url }), &format!("Serving on {url}"))?;
         context.out.flush()?;
-        server.run(stop).with_subscriber(log(self.log)).await;
-        Ok(())
+        let serve = async {
+            let sweeper = self.sweep_every.map(|every| store.start_sweeper(every)).transpose()?;
+            server.run(stop).await;
+            if let Some(sweeper) = sweeper {
+                sweeper.stop().await;
+            }
+            Ok(())
+        };
+        serve.with_subscriber(log(self.log)).await
     }
 
     fn options(&self) -> Options {

@@ -17,6 +17,13 @@ pub(crate) fn documents() -> ProgressBar {
     styled(ProgressBar::no_length(), "{spinner} {human_pos} documents")
 }
 
+/// For work that cannot tell how far it is.
+pub(crate) fn spinner(activity: &'static str) -> ProgressBar {
+    let bar = styled(ProgressBar::no_length(), "{spinner} {msg}, {elapsed}").with_message(activity);
+    bar.enable_steady_tick(std::time::Duration::from_millis(100));
+    bar
+}
+
 fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| bar.style());
     bar.with_style(style).with_finish(ProgressFinish::AndClear)

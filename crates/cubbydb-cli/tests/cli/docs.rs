@@ -61,6 +61,8 @@ fn the_manuals_commands_print_what_it_says() {
     follow("retention.md");
     follow("sandbox.md");
     follow("server.md");
+    follow("upkeep.md");
+    follow("manifest.md");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! `keys`, `retention` and `bridge --host`.
 
+use std::io::{BufRead, BufReader};
+
 use serde_json::json;
 
 use crate::sandbox::Sandbox;
@@ -90,4 +92,22 @@ fn a_url_touches_that_database_alone_and_takes_the_rules_of_a_named_home() {
     assert_eq!(sandbox.run("retention plan --home .cubbydb").json()["removed"], 0);
     assert_eq!(sandbox.run("retention plan").json()["removed"], 1);
     assert_eq!(sandbox.path(".cubbydb").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn serve_sweeps_when_it_is_given_an_interval() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("storage: { retention: { namespaces: { config: { keepNewest: 1 } } } }");
+    for key in ["config:v9", "config:v10"] {
+        sandbox.at_home(&[], &format!("keys set {key} x"), "").ok();
+    }
+    let serve = "serve --listen 127.0.0.1:0 --sweep-every 1h";
+    sandbox.run(&format!("{serve} --db .cubbydb/data/cubbydb.db")).fails(&["skip the rules"]);
+    let mut server = sandbox.command(serve).env_remove("CUBBYDB_URL").spawn().unwrap();
+    let mut log = BufReader::new(server.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let swept = log.find(|line| line.contains("swept"));
+    server.kill().unwrap();
+    server.wait().unwrap();
+    assert!(swept.unwrap().contains("removed=1"));
+    assert_eq!(sandbox.at_home(&[], "keys list", "").lines(), ["config:v10"]);
 }

@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod authors;
 mod bridge;
 #[cfg(unix)]
 mod docs;
@@ -19,3 +20,4 @@ mod secrets;
 mod serve;
 #[cfg(unix)]
 mod terminal;
+mod upkeep;

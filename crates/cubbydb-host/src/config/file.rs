@@ -10,7 +10,7 @@ use std::path::Path;
 
 use cubbydb::Result;
 use serde::Deserialize;
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::de::{DeserializeOwned, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_saphyr::Spanned;
 
 use super::tree::{Node, Value, is_alike, location};
@@ -52,26 +52,50 @@ pub(super) fn with_storage<T: Default>(
     file: &Path,
     take: impl FnOnce(Node<'_>) -> Result<T>,
 ) -> Result<T> {
-    let Sections(sections) = parse(file, &read(file)?)?;
+    let bytes = read(file)?;
+    let Sections(sections) = parse(file, &bytes)?.unwrap_or_default();
     let nodes: Vec<_> = sections.iter().map(|(key, value)| Node { file, key, value }).collect();
     let storage = nodes.iter().find(|node| node.name() == "storage");
     for node in &nodes {
-        let has = |names: &[&str]| {
-            node.entries().is_ok_and(|e| e.iter().any(|n| names.contains(&n.name())))
-        };
         let suggestion = match node.name() {
             "storage" => continue,
-            "retention" if has(&["preset", "namespaces", "collections"]) => {
-                "indent it under \"storage\""
-            }
+            "retention" if is_rules(*node) => "indent it under \"storage\"",
             "retention" => continue,
-            _ if storage.is_none() || has(&["retention"]) => "did you mean \"storage\"?",
+            _ if storage.is_none() || has_rules(*node) => "did you mean \"storage\"?",
             _ => continue,
         };
         let error = refuse(format!("the section {:?} would be ignored", node.name()));
         return Err(error.with_suggestion(suggestion).with_location(node.key_location()));
     }
-    storage.copied().map(take).transpose().map(Option::unwrap_or_default)
+    match storage {
+        Some(storage) => take(*storage),
+        None => check_not_indented(file, &bytes).map(|()| T::default()),
+    }
+}
+
+fn is_rules(node: Node<'_>) -> bool {
+    let is_ours =
+        |entry: &Node<'_>| ["preset", "namespaces", "collections"].contains(&entry.name());
+    node.name() == "retention" && node.entries().is_ok_and(|entries| entries.iter().any(is_ours))
+}
+
+fn has_rules(node: Node<'_>) -> bool {
+    node.entries().is_ok_and(|entries| entries.into_iter().any(is_rules))
+}
+
+/// Refuses a `storage:` with retention rules that has slipped into one of the host's sections.
+fn check_not_indented(file: &Path, bytes: &[u8]) -> Result<()> {
+    // The host's sections are free to hold what the tree cannot.
+    let Ok(Some(Value::Map(top))) = parse(file, bytes) else { return Ok(()) };
+    let mut nodes: Vec<_> = top.iter().map(|(key, value)| Node { file, key, value }).collect();
+    while let Some(node) = nodes.pop() {
+        if node.name() == "storage" && has_rules(node) {
+            let error = node.refuse("is inside another section, where it would be ignored");
+            return Err(error.with_suggestion("move it to the start of its line"));
+        }
+        nodes.extend(node.entries().unwrap_or_default());
+    }
+    Ok(())
 }
 
 /// A file that is absent is as good as an empty one.
@@ -92,15 +116,15 @@ fn read(file: &Path) -> Result<Vec<u8>> {
     }
 }
 
-fn parse(file: &Path, bytes: &[u8]) -> Result<Sections> {
+fn parse<T: DeserializeOwned>(file: &Path, bytes: &[u8]) -> Result<Option<T>> {
     // A snippet of the file could show a secret, and YAML 1.1's `no` and `on` may be names.
     let options = serde_saphyr::options! {
         with_snippet: false,
         strict_booleans: true,
         non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
     };
-    let parsed = serde_saphyr::from_reader_with_options::<_, Option<Sections>>(bytes, options);
-    parsed.map(Option::unwrap_or_default).map_err(|cause| {
+    let parsed = serde_saphyr::from_reader_with_options(bytes, options);
+    parsed.map_err(|cause| {
         let said = cause.render_with_formatter(&serde_saphyr::UserMessageFormatter);
         let problem = said.rsplit_once(" at line ").map_or(&*said, |(problem, _)| problem);
         match cause.location() {

@@ -10,6 +10,13 @@ use crate::refuse;
 pub(super) fn from_section(section: Node<'_>) -> Result<Retention> {
     let [preset, namespaces, collections] =
         section.fields(["preset", "namespaces", "collections"])?;
+    // What belongs under an empty key may have slipped to the left, among the host's own sections.
+    if let Some(empty) =
+        [Some(section), namespaces, collections].into_iter().flatten().find(|n| n.is_null())
+    {
+        let error = empty.refuse("has nothing under it");
+        return Err(error.with_suggestion("indent what belongs to it, or remove it"));
+    }
     let preset = preset.map(|node| node.parse(str::parse::<Preset>)).transpose()?;
     let namespaces = namespaces.map(Node::entries).transpose()?.unwrap_or_default();
     let collections = collections.map(Node::entries).transpose()?.unwrap_or_default();

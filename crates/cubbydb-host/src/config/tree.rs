@@ -100,6 +100,10 @@ impl<'a> Node<'a> {
         matches!(self.value.value, Value::Map(_))
     }
 
+    pub(super) fn is_null(self) -> bool {
+        matches!(self.value.value, Value::Null)
+    }
+
     pub(super) fn text(self) -> Result<&'a str> {
         match &self.value.value {
             Value::Text(text) if !text.is_empty() => Ok(text),

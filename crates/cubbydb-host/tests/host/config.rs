@@ -191,3 +191,23 @@ fn the_manuals_configurations_are_valid() {
         }
     }
 }
+
+#[test]
+fn rules_that_have_slipped_sideways_are_refused() {
+    assert_refused("storage:\n  retention:\nnamespaces:\n  cron: forever", (2, 3), "nothing under");
+    assert_refused("storage:\n retention:\n  namespaces:\ncron: forever", (3, 3), "nothing under");
+    assert_refused(
+        "models:\n  storage:\n    retention: { preset: none }",
+        (2, 3),
+        "inside another",
+    );
+    configured("metrics: { storage: { retention: 15d }, [1]: 2 }").0.config().unwrap();
+}
+
+#[test]
+fn a_separator_of_thousands_is_not_taken_for_a_fraction() {
+    for age in ["1,000 hours", "1.000h"] {
+        let yaml = format!("storage:\n retention:\n  namespaces:\n   cron:\n    maxAge: {age}");
+        assert_refused(&yaml, (5, 13), "whole number");
+    }
+}

@@ -140,8 +140,25 @@ pub(crate) trait Backend: Executor {
         None
     }
 
+    /// Runs statements in turn, on one connection that nothing else is using and for as long as they
+    /// take. Gives the rows of the last, except on PostgreSQL.
+    async fn run_apart(&self, statements: Vec<String>) -> Result<Rows, Fault> {
+        self.read(Read::new(statements.into_iter().map(Into::into).collect(), Effort::Large)).await
+    }
+
+    /// The size of the database, where SQL cannot tell it.
+    async fn files(&self) -> Result<Option<Files>, Fault> {
+        Ok(None)
+    }
+
     /// Waits for the writes in flight. Later calls fail.
     async fn close(&self) -> Result<(), Fault>;
+}
+
+/// Sizes in bytes.
+pub(crate) struct Files {
+    pub(crate) data: u64,
+    pub(crate) log: Option<u64>,
 }
 
 /// A database that builds and drops indexes while others write.

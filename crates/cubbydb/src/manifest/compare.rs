@@ -3,11 +3,16 @@
 use super::{Declaration, Manifest};
 use crate::error::{Error, ErrorKind, Result};
 
-/// One difference between two manifests.
-struct Change {
-    description: String,
-    /// Whether it can break a query or a uniqueness assumption.
-    breaking: bool,
+/// One difference between what two manifests store. Each needs a higher version.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct StorageChange {
+    /// The collection that changes.
+    pub collection: String,
+    /// The change in words.
+    pub description: String,
+    /// Whether it can break a query or a uniqueness assumption, and so needs a higher major version.
+    pub breaking: bool,
 }
 
 pub(crate) fn check_bump(old: &Manifest, new: &Manifest) -> Result<()> {
@@ -28,24 +33,26 @@ pub(crate) fn check_bump(old: &Manifest, new: &Manifest) -> Result<()> {
     Err(Error::new(ErrorKind::InvalidManifest, message))
 }
 
-fn changes(old: &Manifest, new: &Manifest) -> Vec<Change> {
+pub(super) fn changes(old: &Manifest, new: &Manifest) -> Vec<StorageChange> {
     let mut changes = Vec::new();
-    let mut note = |breaking, description| changes.push(Change { description, breaking });
+    let mut note = |collection: &Declaration, breaking, description| {
+        changes.push(StorageChange { collection: collection.name.clone(), description, breaking });
+    };
     for before in &old.collections {
         match new.collection(&before.name) {
-            Some(after) => index_changes(before, after, &mut note),
-            None => note(true, format!("the collection \"{}\" is removed", before.name)),
+            Some(after) => index_changes(before, after, &mut |b, words| note(before, b, words)),
+            None => note(before, true, format!("the collection \"{}\" is removed", before.name)),
         }
     }
     for added in new.collections.iter().filter(|after| old.collection(&after.name).is_none()) {
-        note(false, format!("the collection \"{}\" is added", added.name));
+        note(added, false, format!("the collection \"{}\" is added", added.name));
     }
     changes
 }
 
 fn index_changes(before: &Declaration, after: &Declaration, note: &mut impl FnMut(bool, String)) {
     let name = &before.name;
-    for field in before.fields().filter(|field| !after.fields().any(|kept| kept == *field)) {
+    for field in before.queryable_fields().difference(&after.queryable_fields()) {
         note(true, format!("\"{name}\" can no longer be queried by \"{field}\""));
     }
     for (from, to, verb) in [(before, after, "loses"), (after, before, "gains")] {

@@ -81,6 +81,11 @@ impl Declaration {
         &self.indexes
     }
 
+    /// The fields that a query may filter and order by: all that are in an index.
+    pub fn queryable_fields(&self) -> BTreeSet<&str> {
+        self.fields().map(FieldName::as_str).collect()
+    }
+
     /// Adds an index. One that is there already is merged with it, and a warning says so.
     pub(crate) fn add(&mut self, index: Index) -> Result<Option<String>> {
         if let Some(known) = self.indexes.iter_mut().find(|known| known.fields == index.fields) {
@@ -94,7 +99,7 @@ impl Declaration {
         }
         self.indexes.push(index);
         limits::check(self.indexes.len(), limits::INDEXES, "indexes in a collection")?;
-        let fields = self.fields().collect::<BTreeSet<_>>().len();
+        let fields = self.queryable_fields().len();
         limits::check(fields, limits::INDEXED_FIELDS, "indexed fields in a collection")?;
         Ok(None)
     }

@@ -11,6 +11,7 @@ use std::path::Path;
 
 use semver::Version;
 
+pub use compare::StorageChange;
 pub(crate) use compare::check_bump;
 pub use declaration::{Declaration, Index};
 pub(crate) use names::FieldName;
@@ -85,6 +86,11 @@ impl Manifest {
     /// What is allowed but probably not meant, such as an index that is listed twice.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// How the collections and indexes differ from those of `previous`.
+    pub fn changes_from(&self, previous: &Manifest) -> Vec<StorageChange> {
+        compare::changes(previous, self)
     }
 
     /// Fails unless this manifest's version is far enough above that of `previous`.

@@ -157,7 +157,11 @@ impl StorageProvider for SqlProvider {
             .iter()
             .map(|r| (&*r.record.key, &*r.record.version, r.unless.as_deref()))
             .collect();
-        self.write(self.upkeep().delete_unchanged(&conditions)).await
+        let mut removed = Vec::new();
+        for statement in self.upkeep().delete_unchanged(&conditions) {
+            removed.append(&mut self.write(vec![statement]).await?);
+        }
+        Ok(removed)
     }
 
     async fn replace_unchanged(&self, record: &Record, value: &str) -> Result<bool> {

@@ -60,7 +60,10 @@ impl FromStr for Period {
             let error = refuse(format!("{} could mean minutes or months", Quoted(text)));
             return Err(error.with_suggestion("write \"min\" or \"months\""));
         }
-        let span = text.parse().map_err(|_| {
+        // Nor must "1,000 hours" be read as one hour with a fraction.
+        let is_fraction = |pair: &[u8]| b".,".contains(&pair[0]) && pair[1].is_ascii_digit();
+        let is_whole = !text.as_bytes().windows(2).any(is_fraction);
+        let span = text.parse().ok().filter(|_| is_whole).ok_or_else(|| {
             let error = refuse(format!("{} is not a duration", Quoted(text)));
             error.with_suggestion("write a whole number and a unit, such as 12h, 14d or 7 years")
         })?;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
+use tracing::instrument::WithSubscriber;
 
 use super::{Report, refuse};
 use crate::error::{Error, ErrorKind, Result};
@@ -29,7 +30,7 @@ impl Sweeper {
         let runtime = tokio::runtime::Handle::try_current()
             .map_err(|_| Error::new(ErrorKind::Unsupported, "a sweeper needs a Tokio runtime"))?;
         let (sender, reports) = watch::channel(None);
-        let task = runtime.spawn(async move {
+        let sweeps = async move {
             loop {
                 let result = sweep().await;
                 match &result {
@@ -39,8 +40,8 @@ impl Sweeper {
                 sender.send_replace(Some(result));
                 tokio::time::sleep(interval).await;
             }
-        });
-        Ok(Self { task, reports })
+        };
+        Ok(Self { task: runtime.spawn(sweeps.with_current_subscriber()), reports })
     }
 
     /// The result of the latest sweep that this call has not given yet, waiting for one if need be.

@@ -1,5 +1,6 @@
 //! What differs between SQL engines.
 
+use super::inspect::Inspect;
 use super::page::Page;
 use super::{Binder, Table};
 use crate::backend::Statement;
@@ -8,7 +9,7 @@ use crate::manifest::FieldName;
 use crate::query::{Patch, SortKey};
 
 /// The pieces of SQL that the shared builders are put together from. The defaults are plain SQL.
-pub(crate) trait Dialect: Send + Sync {
+pub(crate) trait Dialect: Inspect + Send + Sync {
     /// The character before a parameter's number.
     fn parameter_mark(&self) -> char;
 

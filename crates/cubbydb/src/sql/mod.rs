@@ -3,6 +3,7 @@
 mod binder;
 pub(crate) mod catalog;
 mod dialect;
+pub(crate) mod inspect;
 pub(crate) mod page;
 #[cfg(feature = "postgres")]
 mod postgres;

@@ -27,7 +27,7 @@ pub(crate) struct SqliteDialect {
     list_bytes: usize,
     /// The most bytes that an update may leave in a document, and the JSON path that fails it.
     document_limit: (usize, &'static str),
-    remote: bool,
+    pub(super) remote: bool,
 }
 
 pub(crate) const SQLITE: SqliteDialect = SqliteDialect {

@@ -1,13 +1,14 @@
 //! The statements that sweeps and re-encryption run on a table.
 
+use super::binder::runs;
 use super::read::by_ids;
 use super::{Binder, Dialect, Table};
 use crate::backend::{Effort, Read, Statement};
-use crate::json::Document;
+use crate::json::{self, Document};
 use crate::key::Key;
 
-/// At three parameters each, these stay within D1's 100.
-const REMOVALS_PER_STATEMENT: usize = 32;
+/// A row's id, the revision that it was seen with, and the id of a row that keeps it.
+type Unchanged<'a> = (&'a str, &'a str, Option<&'a str>);
 
 pub(crate) struct Upkeep<'a> {
     pub(crate) dialect: &'a dyn Dialect,
@@ -26,28 +27,32 @@ impl Upkeep<'_> {
         Read::new(by_ids(self.dialect, keys, select), Effort::Unknown)
     }
 
-    /// Removes each `(id, revision, unless)` that still has the revision and for which there is no
-    /// row with the id `unless`. Gives the ids removed.
-    pub(crate) fn delete_unchanged(&self, rows: &[(&str, &str, Option<&str>)]) -> Vec<Statement> {
-        let table = self.table.name();
-        let statement = |rows: &[(&str, &str, Option<&str>)]| {
-            let mut binder = Binder::new(self.dialect);
-            let mut tests = Vec::new();
-            for (id, revision, unless) in rows {
-                let mut test = binder.has_revision(id, revision);
-                if let Some(unless) = unless {
-                    let other = binder.id_is(unless);
-                    test +=
-                        &format!(" AND NOT EXISTS (SELECT 1 FROM {table} AS other WHERE {other})");
-                }
-                tests.push(test);
-            }
+    /// Removes each row that still has its revision and whose `unless` is no row's id. Each statement
+    /// stands alone, and gives the ids that it removed.
+    pub(crate) fn delete_unchanged(&self, removals: &[Unchanged<'_>]) -> Vec<Statement> {
+        let (dialect, table) = (self.dialect, self.table.name());
+        let statement = |run: &[Unchanged<'_>]| {
+            let mut binder = Binder::new(dialect);
+            let ids = binder.text(json::array(run.iter().map(|(id, ..)| json::quote(id))));
+            let revisions = run.iter().map(|(id, revision, _)| (*id, *revision));
+            let revisions = dialect.items(&binder.text(json::object_of_strings(revisions)));
+            let leaders = run.iter().filter_map(|(id, _, unless)| Some((*id, (*unless)?)));
+            let leaders = dialect.items(&binder.text(json::object_of_strings(leaders)));
+            // `IS TRUE` makes PostgreSQL hash the list, where it might otherwise loop over it.
             binder.finish(format!(
-                "DELETE FROM {table} WHERE ({}) RETURNING id",
-                tests.join(") OR (")
+                "DELETE FROM {table} WHERE {} \
+                 AND ((id || ' ' || revision) IN (SELECT id || ' ' || data FROM ({revisions}) AS seen)) IS TRUE \
+                 AND id NOT IN (SELECT id FROM ({leaders}) AS follower \
+                 WHERE (SELECT 1 FROM {table} AS leader WHERE {}) = 1) RETURNING id",
+                dialect.id_in(&ids),
+                dialect.id_is("follower.data"),
             ))
         };
-        rows.chunks(REMOVALS_PER_STATEMENT).map(statement).collect()
+        // An id is sent three times, and an escape takes up to six bytes.
+        let size = |(id, revision, unless): &Unchanged<'_>| {
+            6 * (3 * id.len() + revision.len() + unless.map_or(0, str::len)) + 20
+        };
+        runs(removals, dialect.list_bytes(), size).map(statement).collect()
     }
 
     /// Replaces a row's data if it has this revision, and leaves its times. Gives its id.

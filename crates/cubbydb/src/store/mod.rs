@@ -10,6 +10,7 @@ mod online;
 mod options;
 mod retention;
 mod tokens;
+mod upkeep;
 
 use std::fmt;
 use std::sync::Arc;

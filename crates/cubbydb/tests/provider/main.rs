@@ -5,7 +5,6 @@
 #[allow(dead_code)]
 #[path = "../../examples/agent_host.rs"]
 mod agent_host;
-#[allow(dead_code)]
 #[path = "../behaviour/backends.rs"]
 mod backends;
 mod collections;
@@ -18,6 +17,8 @@ mod retention;
 #[cfg(feature = "s3")]
 mod s3;
 mod settings;
+mod soundness;
+mod space;
 
 use std::pin::Pin;
 use std::process::ExitCode;
@@ -48,6 +49,8 @@ const TOPICS: &[&[Case]] = &[
     #[cfg(feature = "s3")]
     s3::CASES,
     settings::CASES,
+    soundness::CASES,
+    space::CASES,
 ];
 
 fn trial(place: Place, name: &str, body: impl AsyncFnOnce(Host) + Send + 'static) -> Trial {

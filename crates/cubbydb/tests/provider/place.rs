@@ -68,6 +68,14 @@ impl Place {
         matches!(self, Self::Database(backend) if backend.opens_twice())
     }
 
+    pub(crate) fn is_sqlite_file(self) -> bool {
+        matches!(self, Self::Database(Backend::Sqlite))
+    }
+
+    pub(crate) fn is_postgres(self) -> bool {
+        matches!(self, Self::Database(Backend::Postgres))
+    }
+
     /// For a case in which the place has no part.
     pub(crate) fn is_map(self) -> bool {
         matches!(self, Self::Map)
@@ -76,6 +84,7 @@ impl Place {
 
 #[derive(Clone)]
 pub(crate) struct Host {
+    pub(crate) place: Place,
     pub(crate) store: Store,
     pub(crate) provider: Arc<dyn StorageProvider>,
     pub(crate) clock: ManualClock,
@@ -104,7 +113,7 @@ impl Host {
         };
         let database = Arc::new(backend.create().await);
         let store = Store::open_with(&database.url(), options.clone()).await.unwrap();
-        Self { provider: store.provider(), store, clock, database, options }
+        Self { place, provider: store.provider(), store, clock, database, options }
     }
 
     /// The same place with other options. A database in memory starts empty again.

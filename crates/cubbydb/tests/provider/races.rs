@@ -133,7 +133,8 @@ async fn a_sweep_that_is_cut_short_leaves_no_session_without_its_taint(host: Hos
     }
     // Each sweep gets one batch further than the last.
     let (crash, mut crashes) = (|| async { Err(Error::new(ErrorKind::Failure, "crash")) }, 0);
-    while sweep_with(&host, 1, crash).await.is_err() {
+    while let Err(error) = sweep_with(&host, 1, crash).await {
+        assert_eq!(error.message(), "crash");
         crashes += 1;
         let left = host.keys().await;
         assert!(

@@ -11,12 +11,12 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 pub(crate) use config::Settings;
-use reply::Failed;
+use reply::{Answer, Failed};
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Client, StatusCode};
 use tokio::sync::RwLock;
 
-use super::{Backend, Executor, Fault, Read, Rows, Session, Statement, Written, closed};
+use super::{Backend, Executor, Fault, Files, Read, Rows, Session, Statement, Written, closed};
 use crate::backoff::Backoff;
 use crate::error::{Error, ErrorKind};
 
@@ -45,15 +45,15 @@ impl D1 {
         })))
     }
 
-    /// The rows of each statement. Only a request that was turned away unrun is sent again.
-    async fn post(&self, statements: &[Statement]) -> Result<Vec<Rows>, Failed> {
+    /// Only a request that was turned away unrun is sent again.
+    async fn post(&self, statements: &[Statement]) -> Result<Answer, Failed> {
         let Endpoint { client, settings, is_worker, open } = &*self.0;
         let open = open.read().await;
         if !*open {
             return Err(closed().into());
         }
         if statements.is_empty() {
-            return Ok(Vec::new());
+            return Ok(Answer::default());
         }
         let body = request::body(statements)?;
         let mut backoff = Backoff::new(settings.retries, Duration::from_millis(100));
@@ -72,11 +72,11 @@ impl D1 {
                 }
             }
             is_worker.fetch_or(response.headers().contains_key(ATOMIC), Relaxed);
-            let results = reply::parse(status, &response.bytes().await?)?;
-            if results.len() < statements.len() {
+            let answer = reply::parse(status, &response.bytes().await?)?;
+            if answer.results.len() < statements.len() {
                 return Err(Failed::Unanswered("the endpoint gave too few results".to_owned()));
             }
-            return Ok(results);
+            return Ok(answer);
         }
     }
 }
@@ -85,7 +85,7 @@ impl D1 {
 impl Executor for D1 {
     async fn read(&self, read: Read) -> Result<Rows, Fault> {
         let mut rows = Rows::default();
-        for result in self.post(&read.statements).await.map_err(Failed::of_read)? {
+        for result in self.post(&read.statements).await.map_err(Failed::of_read)?.results {
             rows.extend(&result, |rows| read.is_satisfied_by(rows));
         }
         Ok(rows)
@@ -102,7 +102,7 @@ impl Executor for D1 {
         let (batch, places) = request::with_checks(statements);
         let mut results = match self.post(&batch).await {
             Err(Failed::Refused) => return Ok(None),
-            results => results.map_err(Failed::of_write)?,
+            answer => answer.map_err(Failed::of_write)?.results,
         };
         if places.iter().any(|&at| batch[at].required && results[at].len() == 0) {
             return Ok(None);
@@ -127,6 +127,11 @@ impl Backend for D1 {
             return self.write(statements).await;
         }
         Ok(self.write(vec![request::script(statements)?]).await?.map(|_| Vec::new()))
+    }
+
+    async fn files(&self) -> Result<Option<Files>, Fault> {
+        let answer = self.post(&["SELECT 1".to_owned().into()]).await.map_err(Failed::of_read)?;
+        Ok(answer.size.map(|data| Files { data, log: None }))
     }
 
     async fn close(&self) -> Result<(), Fault> {

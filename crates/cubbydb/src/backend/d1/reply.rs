@@ -8,6 +8,14 @@ use super::request::REFUSED;
 use crate::backend::{Fault, Rows, failure, root_cause, sqlite};
 use crate::error::{Error, ErrorKind};
 
+#[derive(Default)]
+pub(super) struct Answer {
+    /// The rows of each statement.
+    pub(super) results: Vec<Rows>,
+    /// The bytes that the database takes afterwards.
+    pub(super) size: Option<u64>,
+}
+
 pub(super) enum Failed {
     /// A required statement changed nothing, and the batch was undone.
     Refused,
@@ -74,6 +82,12 @@ struct Reply {
 #[derive(Deserialize)]
 struct Outcome {
     results: Option<Table>,
+    meta: Option<Meta>,
+}
+
+#[derive(Deserialize)]
+struct Meta {
+    size_after: Option<serde_json::Number>,
 }
 
 #[derive(Deserialize)]
@@ -87,10 +101,13 @@ struct Problem {
 }
 
 /// An SQL error may come with any status, so the body is asked first.
-pub(super) fn parse(status: StatusCode, body: &[u8]) -> Result<Vec<Rows>, Failed> {
+pub(super) fn parse(status: StatusCode, body: &[u8]) -> Result<Answer, Failed> {
     let problems = match serde_json::from_slice(body) {
         Ok(Reply { success: true, result: Some(results), .. }) => {
-            return Ok(results.into_iter().map(rows).collect::<Result<_, _>>()?);
+            let size =
+                results.last().and_then(|last| last.meta.as_ref()?.size_after.as_ref()?.as_u64());
+            let results = results.into_iter().map(rows).collect::<Result<_, _>>()?;
+            return Ok(Answer { results, size });
         }
         Ok(Reply { errors, .. }) => errors.unwrap_or_default(),
         Err(_) => Vec::new(),

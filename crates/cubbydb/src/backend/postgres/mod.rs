@@ -105,6 +105,10 @@ impl Backend for Postgres {
         Some(self)
     }
 
+    async fn run_apart(&self, statements: Vec<String>) -> Result<Rows, Fault> {
+        self.run(&statements.join("; ")).await.map(|()| Rows::default())
+    }
+
     async fn close(&self) -> Result<(), Fault> {
         let _all_done = self.in_flight.write().await;
         self.pool.close();

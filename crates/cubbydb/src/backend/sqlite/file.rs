@@ -42,15 +42,22 @@ pub(super) fn open(settings: &Settings) -> Result<(Connection, Option<PathBuf>),
     Ok((connection, Some(path)))
 }
 
-/// SQLite notices missing pages, but reads a partial last page as zeros and a one-byte file as new.
-fn check_length(connection: &Connection, path: &Path) -> Result<(), Fault> {
+/// The bytes in the file and in its log.
+pub(super) fn lengths(path: &Path) -> (u64, u64) {
     // Only metadata is read: closing a second descriptor would drop SQLite's locks on the file.
     let length = |path: &Path| fs::metadata(path).map_or(0, |file| file.len());
+    // The log is beside the file itself, not beside a link to it.
+    let mut log = path.canonicalize().unwrap_or_else(|_| path.to_owned()).into_os_string();
+    log.push("-wal");
+    (length(path), length(log.as_ref()))
+}
+
+/// SQLite notices missing pages, but reads a partial last page as zeros and a one-byte file as new.
+fn check_length(connection: &Connection, path: &Path) -> Result<(), Fault> {
     let page: u32 = connection.pragma_query_value(None, "page_size", |row| row.get(0))?;
     // While there is a log, a partial page is a checkpoint that was cut short and will be redone.
-    let mut log = path.as_os_str().to_owned();
-    log.push("-wal");
-    if !length(path).is_multiple_of(page.into()) && length(log.as_ref()) == 0 {
+    let (data, log) = lengths(path);
+    if !data.is_multiple_of(page.into()) && log == 0 {
         let cause = "the file is cut short or is not a SQLite database";
         return Err(Error::corrupt(cause).into());
     }

@@ -1,5 +1,6 @@
 //! SQLite: one writer thread that commits in groups, and readers with connections of their own.
 
+mod apart;
 mod commits;
 mod connection;
 pub(crate) mod errors;
@@ -16,7 +17,7 @@ use async_trait::async_trait;
 use readers::Readers;
 use writer::Writer;
 
-use super::{Backend, Executor, Fault, Read, Rows, Session, Statement, Written};
+use super::{Backend, Effort, Executor, Fault, Files, Read, Rows, Session, Statement, Written};
 use crate::error::{Error, ErrorKind};
 
 #[derive(Debug, Clone)]
@@ -34,6 +35,8 @@ pub(crate) struct Sqlite {
     /// `None` in memory, where there is just the writer's connection.
     readers: Option<Arc<Readers>>,
     writer: Writer,
+    /// How to open the same file again.
+    again: Settings,
 }
 
 impl Sqlite {
@@ -41,7 +44,12 @@ impl Sqlite {
         blocking(move || {
             let (connection, path) = file::open(&settings)?;
             let writer = Writer::start(connection, settings.timeout)?;
-            Ok(Self { readers: path.map(|path| Readers::new(path, settings.timeout)), writer })
+            let again = Settings { path: path.clone(), create: false, ..settings.clone() };
+            Ok(Self {
+                again,
+                readers: path.map(|path| Readers::new(path, settings.timeout)),
+                writer,
+            })
         })
         .await
     }
@@ -65,6 +73,22 @@ impl Executor for Sqlite {
 impl Backend for Sqlite {
     async fn begin(&self, limit: Option<Duration>) -> Result<Arc<dyn Session>, Fault> {
         Ok(Arc::new(self.writer.begin(limit).await?))
+    }
+
+    async fn run_apart(&self, statements: Vec<String>) -> Result<Rows, Fault> {
+        if self.readers.is_some() {
+            let settings = self.again.clone();
+            return blocking(move || apart::run(&settings, statements)).await;
+        }
+        let mut rows = Rows::default();
+        for sql in statements {
+            rows = self.read(Read::new(vec![sql.into()], Effort::Large)).await?;
+        }
+        Ok(rows)
+    }
+
+    async fn files(&self) -> Result<Option<Files>, Fault> {
+        Ok(apart::files(&self.again))
     }
 
     async fn close(&self) -> Result<(), Fault> {

@@ -1,0 +1,81 @@
+//! The statements that measure, check and compact a store.
+
+mod objects;
+#[cfg(feature = "postgres")]
+mod postgres;
+mod sqlite;
+
+use std::time::Duration;
+
+pub(crate) use objects::{Kind, Object};
+
+use super::{Binder, Dialect, Table};
+use crate::backend::{Effort, Read};
+
+/// Records counted by one statement, which so stays far below any timeout.
+pub(crate) const COUNTED_AT_ONCE: u64 = 50_000;
+
+/// What an engine can tell about itself. Lists of statements are for [`Backend::run_apart`].
+///
+/// [`Backend::run_apart`]: crate::backend::Backend::run_apart
+pub(crate) trait Inspect {
+    /// The function that gives the place of one text in another.
+    fn position(&self) -> &'static str;
+
+    /// A query for the rows that [`Object::found`] reads.
+    fn objects(&self) -> String;
+
+    /// A query for the bytes that the store takes, and how many of those are unused, if known.
+    fn size(&self) -> Option<String>;
+
+    /// The engine's own check of the whole database. Each row but `ok` tells of damage.
+    fn check_database(&self) -> Option<String> {
+        None
+    }
+
+    /// If the engine needs an extension to check indexes: a query for the name of its function, which
+    /// has no row when that is not at hand, and what to tell the operator then.
+    fn index_checker(&self) -> Option<(String, &'static str)> {
+        None
+    }
+
+    /// The statements that give unused space back, in runs, or why there is nothing to do. A run that
+    /// ends in a row that does not start with 0 was held up, and is to be repeated.
+    fn compact(&self, tables: &[&Table], wait: Duration) -> Result<Vec<Vec<String>>, &'static str>;
+}
+
+pub(crate) fn query(sql: String) -> Read {
+    Read::new(vec![sql.into()], Effort::Large)
+}
+
+/// Fails if an index is out of order or lacks a row. `function` is from [`Inspect::index_checker`].
+pub(crate) fn check_index(function: &str, index: &str) -> String {
+    format!("SELECT {function}('{index}'::regclass, true)")
+}
+
+/// Counts the next records after the sequence `after`. Each row has a namespace, or `''` without
+/// `by_namespace`, and then its live records, their bytes, its expired records and its last sequence.
+pub(crate) fn usage(
+    dialect: &dyn Dialect,
+    table: &Table,
+    by_namespace: bool,
+    now: i64,
+    after: Option<i64>,
+) -> Read {
+    let mut binder = Binder::new(dialect);
+    let size = |text| dialect.remote_size(text).unwrap_or_else(|| format!("octet_length({text})"));
+    let (table, id, data, now) = (table.name(), size("id"), size("data"), binder.integer(now));
+    let name = match by_namespace {
+        true => format!("rtrim(substr(id, 1, {}(id, ':')), ':')", dialect.position()),
+        false => "''".to_owned(),
+    };
+    let rest = after.map_or("true".to_owned(), |seq| format!("seq > {}", binder.integer(seq)));
+    let sql = format!(
+        "SELECT name, sum(live) AS records, sum(live * size) AS bytes, \
+         sum(1 - live) AS expired, max(seq) AS latest \
+         FROM (SELECT seq, {name} AS name, {id} + {data} AS size, \
+         CASE WHEN expires_at <= {now} THEN 0 ELSE 1 END AS live \
+         FROM {table} WHERE {rest} ORDER BY seq LIMIT {COUNTED_AT_ONCE}) AS part GROUP BY name"
+    );
+    Read::new(vec![binder.finish(sql)], Effort::Large)
+}

@@ -1,0 +1,66 @@
+//! What PostgreSQL tells about itself.
+
+use std::time::Duration;
+
+use super::Inspect;
+use crate::sql::{PostgresDialect, Table};
+
+const SCHEMA: &str = "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())";
+
+/// The store's tables, as `t`.
+fn ours() -> String {
+    format!("t.relnamespace = {SCHEMA} AND t.relkind = 'r' AND starts_with(t.relname, 'cubby_')")
+}
+
+impl Inspect for PostgresDialect {
+    fn position(&self) -> &'static str {
+        "strpos"
+    }
+
+    fn objects(&self) -> String {
+        let ours = ours();
+        format!(
+            "SELECT 'table', t.relname::text, t.relname::text, 0, 1 FROM pg_class AS t WHERE {ours} \
+             UNION ALL SELECT 'index', c.relname::text, t.relname::text, i.indisunique::int, i.indisvalid::int \
+             FROM pg_index AS i JOIN pg_class AS c ON c.oid = i.indexrelid \
+             JOIN pg_class AS t ON t.oid = i.indrelid WHERE {ours} AND NOT i.indisprimary \
+             UNION ALL SELECT 'trigger', g.tgname::text, t.relname::text, 0, (g.tgenabled IN ('O', 'A'))::int \
+             FROM pg_trigger AS g JOIN pg_class AS t ON t.oid = g.tgrelid WHERE {ours} AND NOT g.tgisinternal \
+             UNION ALL SELECT 'function', proname::text, '', 0, 1 FROM pg_proc \
+             WHERE pronamespace = {SCHEMA} AND starts_with(proname, 'cubby_')"
+        )
+    }
+
+    fn size(&self) -> Option<String> {
+        Some(format!(
+            "SELECT sum(pg_total_relation_size(t.oid))::bigint, NULL::bigint FROM pg_class AS t WHERE {}",
+            ours()
+        ))
+    }
+
+    // The server quotes the schema's name where it has to.
+    fn index_checker(&self) -> Option<(String, &'static str)> {
+        let sql = "SELECT e.extnamespace::regnamespace::text || '.bt_index_check' \
+                   FROM pg_extension AS e JOIN pg_proc AS p ON p.pronamespace = e.extnamespace \
+                   WHERE e.extname = 'amcheck' AND p.proname = 'bt_index_check' AND p.pronargs = 2 \
+                   AND has_schema_privilege(e.extnamespace, 'USAGE') \
+                   AND has_function_privilege(p.oid, 'EXECUTE')";
+        let note = "indexes were not compared with their tables; that takes the extension amcheck, \
+                    and the right to run bt_index_check(regclass, boolean)";
+        Some((sql.to_owned(), note))
+    }
+
+    // `CLUSTER` rewrites a table as `VACUUM FULL` does. But it can be given a limit on its wait for
+    // the lock, behind a pooler too, and it fails where the other would skip a table with a warning.
+    fn compact(&self, tables: &[&Table], wait: Duration) -> Result<Vec<Vec<String>>, &'static str> {
+        let rewrite = |table: &&Table| {
+            let (name, wait) = (table.name(), wait.as_millis().max(1));
+            vec![
+                format!("SET LOCAL lock_timeout = {wait}"),
+                format!("CLUSTER {name} USING {name}_pkey"),
+                format!("ALTER TABLE {name} SET WITHOUT CLUSTER"),
+            ]
+        };
+        Ok(tables.iter().map(rewrite).collect())
+    }
+}

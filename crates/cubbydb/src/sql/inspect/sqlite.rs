@@ -1,0 +1,43 @@
+//! What SQLite and D1 tell about themselves.
+
+use std::time::Duration;
+
+use super::Inspect;
+use crate::sql::Table;
+use crate::sql::sqlite::SqliteDialect;
+
+impl Inspect for SqliteDialect {
+    fn position(&self) -> &'static str {
+        "instr"
+    }
+
+    // An index without text is one that SQLite made for a table's own constraint.
+    fn objects(&self) -> String {
+        "SELECT type, name, tbl_name, sql GLOB 'CREATE UNIQUE *' AS is_unique, 1 AS usable, sql \
+         FROM sqlite_master WHERE tbl_name GLOB 'cubby_*' AND type <> 'view' AND sql IS NOT NULL"
+            .to_owned()
+    }
+
+    fn size(&self) -> Option<String> {
+        let sql = "SELECT page_count * page_size, freelist_count * page_size \
+                   FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        (!self.remote).then(|| sql.to_owned())
+    }
+
+    // D1 allows only the check that does not compare indexes with their tables.
+    fn check_database(&self) -> Option<String> {
+        Some(format!("PRAGMA {}_check", if self.remote { "quick" } else { "integrity" }))
+    }
+
+    // `VACUUM` writes the new file to the log, so it is the checkpoint that shrinks both. That keeps
+    // writers out while it waits for readers, and so waits only briefly at a time.
+    fn compact(&self, _: &[&Table], _: Duration) -> Result<Vec<Vec<String>>, &'static str> {
+        if self.remote {
+            return Err(
+                "D1 frees a page by itself once it is empty, and cannot be compacted further",
+            );
+        }
+        let checkpoint = ["PRAGMA busy_timeout = 20", "PRAGMA wal_checkpoint(TRUNCATE)"];
+        Ok(vec![vec!["VACUUM".to_owned()], checkpoint.map(str::to_owned).into()])
+    }
+}

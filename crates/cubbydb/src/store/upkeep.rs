@@ -1,0 +1,28 @@
+//! What an operator asks of a store.
+
+use super::Store;
+use crate::error::Result;
+use crate::upkeep::{self, Check, Compaction, Stats};
+
+impl Store {
+    /// Counts the records and bytes of each plugin, collection and namespace, and measures the
+    /// database. It reads in short steps, so beside writers it is not a snapshot.
+    pub async fn stats(&self) -> Result<Stats> {
+        upkeep::stats(&self.0).await
+    }
+
+    /// Runs the engine's own integrity check, compares the catalog with the real tables and indexes,
+    /// and reads every record. It changes nothing, and writers keep going.
+    ///
+    /// What it finds is in the result. An error means that the check could not be made.
+    pub async fn check(&self) -> Result<Check> {
+        upkeep::check(&self.0).await
+    }
+
+    /// Rewrites the database without its unused space. Records, revisions and cursors stay as they are.
+    ///
+    /// Meanwhile SQLite's writers wait, and on PostgreSQL so do all calls on the table in turn.
+    pub async fn compact(&self) -> Result<Compaction> {
+        upkeep::compact(&self.0).await
+    }
+}

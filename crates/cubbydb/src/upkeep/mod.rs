@@ -1,0 +1,21 @@
+//! What a store holds, whether it is sound, and giving its unused space back.
+//!
+//! These are the results of [`Store::stats`], [`Store::check`] and [`Store::compact`]. They serialize
+//! with JavaScript's spelling of names.
+//!
+//! [`Store::stats`]: crate::Store::stats
+//! [`Store::check`]: crate::Store::check
+//! [`Store::compact`]: crate::Store::compact
+
+mod check;
+mod problem;
+mod schema;
+mod space;
+mod stats;
+
+pub(crate) use check::check;
+pub use problem::{Check, Problem, ProblemKind};
+pub(crate) use space::compact;
+pub use space::{Compaction, Disk};
+pub(crate) use stats::stats;
+pub use stats::{PluginStats, Stats, Usage};

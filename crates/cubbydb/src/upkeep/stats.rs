@@ -1,0 +1,149 @@
+//! Counts records and their bytes.
+
+use std::collections::BTreeMap;
+
+use futures_util::TryStreamExt;
+use serde::Serialize;
+
+use super::space::{Disk, disk};
+use crate::backend::Fault;
+use crate::database::Database;
+use crate::error::Result;
+use crate::json::Document;
+use crate::manifest::Manifest;
+use crate::provider::StorageProvider;
+use crate::sql::catalog::{HOST_TABLE, KV, PluginRecord};
+use crate::sql::{Table, inspect};
+
+/// What a store holds.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Every plugin's records and the host's together.
+    #[serde(flatten)]
+    pub total: Usage,
+    /// Each plugin that has data, by id, whether or not it is installed.
+    pub plugins: BTreeMap<String, PluginStats>,
+    /// The host's keys, by namespace. Those without one are under `""`.
+    pub namespaces: BTreeMap<String, Usage>,
+    /// The space that the database takes.
+    pub disk: Disk,
+}
+
+/// What one plugin holds.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct PluginStats {
+    /// Its collections and its key-value store together.
+    #[serde(flatten)]
+    pub total: Usage,
+    /// Each collection by name, also those that are no longer declared.
+    pub collections: BTreeMap<String, Usage>,
+    /// Its key-value store, settings included.
+    pub kv: Usage,
+}
+
+/// A number of records, and their size.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Usage {
+    /// The records that have not expired.
+    pub records: u64,
+    /// Their ids and their JSON, in UTF-8. A value of the host's counts as a JSON string.
+    pub bytes: u64,
+    /// The records that have expired, and take space until a sweep.
+    pub expired: u64,
+}
+
+impl Usage {
+    fn add(&mut self, other: Self) {
+        self.records += other.records;
+        self.bytes += other.bytes;
+        self.expired += other.expired;
+    }
+}
+
+pub(crate) async fn stats(database: &Database) -> Result<Stats> {
+    let (mut plugins, now) = (BTreeMap::new(), database.now());
+    for (id, record) in database.catalog(None).await?.plugins {
+        if Manifest::is_id(&id) {
+            match of_plugin(database, &record, now).await {
+                // It has been purged since the catalog was read.
+                Err(Fault::MissingTable) if is_changed(database, &id, &record).await? => {}
+                stats => drop(plugins.insert(id, stats?)),
+            }
+        }
+    }
+    let namespaces = match &database.host.provider {
+        Some(provider) => of_provider(&**provider).await?,
+        None => count(database, &HOST_TABLE, now).await?,
+    };
+    let mut total = Usage::default();
+    plugins
+        .values()
+        .map(|plugin| &plugin.total)
+        .chain(namespaces.values())
+        .for_each(|u| total.add(*u));
+    Ok(Stats { total, plugins, namespaces, disk: disk(database).await? })
+}
+
+/// Whether the catalog now has another record for the plugin than this one.
+pub(super) async fn is_changed(database: &Database, id: &str, old: &PluginRecord) -> Result<bool> {
+    Ok(database.catalog(Some(id)).await?.plugins.get(id) != Some(old))
+}
+
+async fn of_plugin(
+    database: &Database,
+    record: &PluginRecord,
+    now: i64,
+) -> Result<PluginStats, Fault> {
+    let mut stats = PluginStats::default();
+    for (name, table) in &record.tables {
+        let usage = count(database, table, now).await?.remove("").unwrap_or_default();
+        stats.total.add(usage);
+        if name == KV {
+            stats.kv = usage;
+        } else {
+            stats.collections.insert(name.clone(), usage);
+        }
+    }
+    Ok(stats)
+}
+
+/// The host's table by namespace, and any other under `""`.
+async fn count(
+    database: &Database,
+    table: &Table,
+    now: i64,
+) -> Result<BTreeMap<String, Usage>, Fault> {
+    let (mut groups, mut after) = (BTreeMap::<String, Usage>::new(), None);
+    loop {
+        let read = inspect::usage(database.dialect, table, *table == HOST_TABLE, now, after);
+        let mut seen = 0;
+        for row in database.backend.read(read).await?.iter() {
+            let [records, bytes, expired] =
+                [1, 2, 3].map(|at| row.integer(at).map(i64::unsigned_abs));
+            let usage = Usage { records: records?, bytes: bytes?, expired: expired? };
+            groups.entry(row.text(0)?.to_owned()).or_default().add(usage);
+            seen += usage.records + usage.expired;
+            after = after.max(Some(row.integer(4)?));
+        }
+        if seen < inspect::COUNTED_AT_ONCE {
+            return Ok(groups);
+        }
+    }
+}
+
+/// A provider has no sizes to give, so its values are read.
+async fn of_provider(provider: &dyn StorageProvider) -> Result<BTreeMap<String, Usage>> {
+    let (mut groups, mut pages) = (BTreeMap::<String, Usage>::new(), provider.scan("", true));
+    while let Some(page) = pages.try_next().await? {
+        for record in page {
+            let value = record.text().map_or(0, |text| Document::string(text).as_str().len());
+            let usage = Usage { records: 1, bytes: (record.key.len() + value) as u64, expired: 0 };
+            let namespace = record.key.split_once(':').map_or("", |(namespace, _)| namespace);
+            groups.entry(namespace.to_owned()).or_default().add(usage);
+        }
+    }
+    Ok(groups)
+}
