@@ -116,7 +116,7 @@ impl fmt::Debug for Timestamp {
     }
 }
 
-/// Where a store gets the time for its write times and its sweeps. By default, from the system.
+/// Where a store gets the time for write times, expiry and sweeps. By default, from the system.
 #[derive(Clone)]
 pub struct Clock(Arc<dyn Fn() -> Timestamp + Send + Sync>);
 

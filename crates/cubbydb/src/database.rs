@@ -1,6 +1,6 @@
 //! An open database: a backend, the dialect that it speaks, and its catalog.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -10,6 +10,7 @@ use crate::clock::Clock;
 use crate::encryption::EncryptionKeys;
 use crate::error::Result;
 use crate::provider::StorageProvider;
+use crate::quota::Quota;
 use crate::retention::Retention;
 use crate::sql::Dialect;
 use crate::sql::catalog::Catalog;
@@ -30,6 +31,8 @@ pub(crate) struct HostSettings {
     pub(crate) clock: Clock,
     pub(crate) keys: Option<EncryptionKeys>,
     pub(crate) retention: Retention,
+    /// The plugins that have a cap, by id.
+    pub(crate) quotas: HashMap<String, Quota>,
     /// Where the host's keys are, if not in the database.
     pub(crate) provider: Option<Arc<dyn StorageProvider>>,
 }
@@ -43,7 +46,7 @@ impl Database {
         Self { backend, dialect, tuning, warned: Mutex::default(), host: HostSettings::default() }
     }
 
-    /// The time to give a write, in milliseconds since the Unix epoch.
+    /// The time to give a write and to judge expiry by, in milliseconds since the Unix epoch.
     pub(crate) fn now(&self) -> i64 {
         self.host.clock.now().as_millis()
     }

@@ -14,7 +14,7 @@ pub enum ErrorKind {
     InvalidArgument,
     /// Past a stated limit of size, count or depth.
     LimitExceeded,
-    /// A filter or an order on a field that the manifest does not declare.
+    /// A filter, an order or a group on a field that the manifest does not declare.
     FieldNotIndexed,
     /// A damaged cursor, or one from another collection or order.
     InvalidCursor,
@@ -22,6 +22,8 @@ pub enum ErrorKind {
     AccessDenied,
     /// Two documents would hold the same values in a unique index.
     UniqueViolation,
+    /// The write would take a plugin past its [quota](crate::Quota).
+    QuotaExceeded,
     /// The database gave up on a write that raced with another. Nothing was applied.
     SerializationFailure,
     /// The database cannot be reached or is busy. Nothing was applied.
@@ -50,6 +52,7 @@ impl ErrorKind {
             Self::InvalidCursor => "STORAGE_INVALID_CURSOR",
             Self::AccessDenied => "STORAGE_ACCESS_DENIED",
             Self::UniqueViolation => "STORAGE_UNIQUE_VIOLATION",
+            Self::QuotaExceeded => "STORAGE_QUOTA_EXCEEDED",
             Self::SerializationFailure => "STORAGE_SERIALIZATION_FAILURE",
             Self::Unavailable => "STORAGE_UNAVAILABLE",
             Self::OutcomeUnknown => "STORAGE_OUTCOME_UNKNOWN",
@@ -69,6 +72,7 @@ impl ErrorKind {
             Self::InvalidCursor => "InvalidCursorError",
             Self::AccessDenied => "StorageAccessError",
             Self::UniqueViolation => "StorageUniqueError",
+            Self::QuotaExceeded => "StorageQuotaError",
             Self::SerializationFailure => "StorageSerializationError",
             _ => "StorageError",
         }

@@ -53,6 +53,10 @@
 //! | read and write documents | [`Collection`] |
 //! | filter, order and page | [`field`], [`Query`], [`Collection::iterate`], [`Collection::explain`] |
 //! | change a document without a race | [`Collection::update_if`], [`Collection::compare_and_set`] |
+//! | write several keys, all or nothing | [`Plugin::atomic`] |
+//! | let records expire | [`Collection::with_ttl`], [`Kv::with_ttl`] |
+//! | count, sum and group | [`Collection::aggregate`] |
+//! | cap what a plugin stores | [`Quota`] |
 //! | keep settings and small state | [`Kv`] |
 //! | keep the host's own state | [`provider`], [`Store::provider`] |
 //! | remove what is too old | [`retention`], [`Store::sweep`] |
@@ -79,6 +83,7 @@ mod clock;
 mod database;
 mod encryption;
 mod error;
+mod expiry;
 mod json;
 mod key;
 pub mod limits;
@@ -86,6 +91,7 @@ mod manifest;
 mod plugin;
 pub mod provider;
 mod query;
+mod quota;
 pub mod retention;
 mod sql;
 mod store;
@@ -100,11 +106,12 @@ pub use error::{Error, ErrorKind, Location, Result};
 pub use key::Revision;
 pub use manifest::{Declaration, Index, Indexes, Manifest, ManifestBuilder, StorageChange};
 pub use plugin::{
-    Collection, Entry, Import, IndexChange, Item, Kv, LoadReport, Page, Plugin, Transaction,
-    Versioned,
+    Collection, CollectionStep, Entry, Group, Import, IndexChange, Item, Kv, KvStep, LoadReport,
+    Outcome, Page, Plugin, Step, StepResult, Transaction, Versioned,
 };
 pub use provider::{Namespace, StorageProvider};
-pub use query::{Explanation, Field, Filter, Operand, Query, Update, field};
+pub use query::{Aggregate, Explanation, Field, Filter, Operand, Query, Update, field};
+pub use quota::Quota;
 pub use store::{Durability, Options, PluginInfo, Store};
 
 /// Runs the examples in the manual.

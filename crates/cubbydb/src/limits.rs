@@ -29,6 +29,14 @@ pub const DOCUMENT_DEPTH: usize = 100;
 pub const BATCH_ITEMS: usize = 100_000;
 /// Values in one `in` filter.
 pub const IN_VALUES: usize = 10_000;
+/// Steps in one atomic write.
+pub const ATOMIC_STEPS: usize = 1000;
+/// Bytes of JSON in the documents that the updates of one atomic write give back. Each has an equal share.
+pub const ATOMIC_RESULT_BYTES: usize = 15 * MIB;
+/// Groups in an aggregate.
+pub const GROUPS: usize = 10_000;
+/// Fields in each of an aggregate's four measures.
+pub const MEASURE_FIELDS: usize = 16;
 /// Fields in one filter, and in one update.
 pub const CALL_FIELDS: usize = 256;
 /// Documents in a page. A higher `limit` is lowered to this.
@@ -41,7 +49,7 @@ pub const COLLECTIONS: usize = 256;
 pub const INDEXES: usize = 64;
 /// Distinct indexed fields in a collection.
 pub const INDEXED_FIELDS: usize = 64;
-/// Fields in one index.
+/// Fields in one index, and fields to group by.
 pub const INDEX_FIELDS: usize = 8;
 /// Characters in a slug, and in each part of a scoped plugin id.
 pub const SLUG_CHARS: usize = 64;

@@ -1,21 +1,113 @@
 //! A write as plain data: steps that are applied in order, all or nothing.
 
+use std::time::Duration;
+
+use crate::error::Result;
+use crate::expiry::Ttl;
 use crate::json::Document;
 use crate::key::{Key, Revision};
-use crate::query::{Conditions, Patch};
+use crate::limits;
+use crate::manifest::FieldName;
+use crate::query::{Conditions, Filter, Patch, Update};
+
+/// A document to store under a key.
+#[derive(Debug, Clone)]
+pub(crate) struct Put {
+    pub(crate) key: Key,
+    pub(crate) document: Document,
+    pub(crate) ttl: Option<Ttl>,
+}
+
+/// A change to the object under a key. Without a `ttl`, its expiry stays as it is.
+#[derive(Debug, Clone)]
+pub(crate) struct Edit {
+    pub(crate) key: Key,
+    pub(crate) patch: Patch,
+    pub(crate) ttl: Option<Ttl>,
+}
 
 /// One change to one collection. A step whose condition fails undoes the whole write.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) enum Step {
     /// Creates or replaces each document in turn.
-    Put(Vec<(Key, Document)>),
-    /// Removes documents, and gives a row for each that existed.
+    Put(Vec<Put>),
+    /// Removes documents, and gives a row for each: 1, or 0 if it had expired.
     Delete(Vec<Key>),
     /// Stores a document if the key has this revision, or with `None` if it is absent.
     /// Gives the new revision.
-    PutIf { key: Key, expected: Option<Revision>, document: Document },
+    PutIf { put: Put, expected: Option<Revision> },
     /// Removes a document if it has this revision.
     DeleteIf { key: Key, expected: Revision },
     /// Patches an object that passes the guard, and gives the new document.
-    UpdateIf { key: Key, guard: Conditions, patch: Patch },
+    UpdateIf { edit: Edit, guard: Conditions },
+    /// Patches an object, or else stores `create` patched, and gives the new document.
+    /// The patch is known to apply to `create`.
+    Upsert { edit: Edit, create: Document },
+    /// Holds if the key has this revision, or with `None` is absent, until the write is done.
+    Check { key: Key, expected: Option<Revision> },
+}
+
+impl Step {
+    pub(crate) fn keys(&self) -> Vec<&Key> {
+        match self {
+            Self::Put(items) => items.iter().map(|put| &put.key).collect(),
+            Self::Delete(keys) => keys.iter().collect(),
+            Self::PutIf { put, .. } => vec![&put.key],
+            Self::UpdateIf { edit, .. } | Self::Upsert { edit, .. } => vec![&edit.key],
+            Self::DeleteIf { key, .. } | Self::Check { key, .. } => vec![key],
+        }
+    }
+}
+
+/// A call's arguments, checked. A call of its own and a step of `atomic` both start here.
+impl Step {
+    pub(crate) fn put(id: &str, document: Document, ttl: Option<Duration>) -> Result<Self> {
+        Ok(Self::Put(vec![Put::new(id, document, ttl)?]))
+    }
+
+    pub(crate) fn compare_and_set(
+        id: &str,
+        expected: Option<&Revision>,
+        document: Document,
+        ttl: Option<Duration>,
+    ) -> Result<Self> {
+        let (key, bytes) = (Key::versioned(id)?, document.as_str().len());
+        limits::check(bytes, limits::COMPARE_AND_SET_BYTES, "bytes of JSON in a compare-and-set")?;
+        let put = Put { key, document, ttl: Ttl::new(ttl)? };
+        Ok(Self::PutIf { put, expected: expected.cloned() })
+    }
+
+    pub(crate) fn compare_and_delete(id: &str, expected: &Revision) -> Result<Self> {
+        Ok(Self::DeleteIf { key: Key::versioned(id)?, expected: expected.clone() })
+    }
+
+    pub(crate) fn update_if(
+        id: &str,
+        guard: Filter,
+        update: Update,
+        ttl: Option<Duration>,
+    ) -> Result<Self> {
+        let guard = guard.resolve(FieldName::new)?;
+        Ok(Self::UpdateIf { edit: Edit::new(id, update, ttl)?, guard })
+    }
+
+    pub(crate) fn upsert(id: &str, mut update: Update, ttl: Option<Duration>) -> Result<Self> {
+        let (create, edit) = (update.take_create()?, Edit::new(id, update, ttl)?);
+        Ok(match edit.patch.applies_to(&create) {
+            true => Self::Upsert { edit, create },
+            false => Self::UpdateIf { edit, guard: Conditions::default() },
+        })
+    }
+}
+
+impl Put {
+    pub(crate) fn new(id: &str, document: Document, ttl: Option<Duration>) -> Result<Self> {
+        Ok(Self { key: Key::new(id)?, document, ttl: Ttl::new(ttl)? })
+    }
+}
+
+impl Edit {
+    fn new(id: &str, update: Update, ttl: Option<Duration>) -> Result<Self> {
+        Ok(Self { key: Key::new(id)?, patch: update.resolve()?, ttl: Ttl::new(ttl)? })
+    }
 }

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "d1")]
 pub(crate) mod d1;
+mod obstacle;
 #[cfg(feature = "postgres")]
 pub(crate) mod postgres;
 mod rows;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+pub(crate) use obstacle::Obstacle;
 pub(crate) use rows::{Row, Rows};
 pub(crate) use tuning::Tuning;
 
@@ -29,13 +31,16 @@ pub(crate) enum Param {
 pub(crate) struct Statement {
     pub(crate) sql: String,
     pub(crate) params: Vec<Param>,
-    /// In a write: unless this changes and returns a row, the whole write is undone.
+    /// In a write: unless this returns a row, the whole write is undone. It is a `SELECT`, or
+    /// returns a row for each that it changes.
     pub(crate) required: bool,
+    /// In a write: its result is one row, with the number of rows that it changed.
+    pub(crate) counted: bool,
 }
 
 impl From<String> for Statement {
     fn from(sql: String) -> Self {
-        Self { sql, params: Vec::new(), required: false }
+        Self { sql, params: Vec::new(), required: false, counted: false }
     }
 }
 
@@ -78,6 +83,7 @@ pub(crate) enum Fault {
     Duplicate(String),
     MissingTable,
     MissingIndex,
+    Obstacle(Obstacle),
     Other(Error),
 }
 
@@ -102,13 +108,21 @@ impl From<Fault> for Error {
             }
             Fault::MissingTable => Error::corrupt("a table is missing"),
             Fault::MissingIndex => Error::corrupt("an index is missing"),
+            Fault::Obstacle(_) => Error::new(
+                ErrorKind::Unavailable,
+                "another process changed the plugin's tables meanwhile, and nothing was applied",
+            ),
             Fault::Other(error) => error,
         }
     }
 }
 
-/// The rows of each statement of a write, or `None` if a required one changed nothing.
-pub(crate) type Written = Option<Vec<Rows>>;
+/// The rows of each statement of a write, unless it was undone.
+pub(crate) type Written = Result<Vec<Rows>, Unmet>;
+
+/// The position of the first required statement that gave no row.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Unmet(pub(crate) usize);
 
 /// Runs statements, on a database or inside a transaction. Dropping a future leaves nothing half done.
 #[async_trait]
@@ -117,6 +131,11 @@ pub(crate) trait Executor: Send + Sync {
 
     /// Applies the statements in order, all or nothing.
     async fn write(&self, statements: Vec<Statement>) -> Result<Written, Fault>;
+
+    /// Whether a write that fails leaves no chance to send another.
+    fn ends_on_failure(&self) -> bool {
+        false
+    }
 }
 
 /// An open transaction. Dropping it rolls it back.

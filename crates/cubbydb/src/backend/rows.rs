@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 enum Cell {
     Null,
     Integer(i64),
+    Double(f64),
     Text(Range<usize>),
 }
 
@@ -25,6 +26,16 @@ impl Rows {
 
     pub(super) fn push_integer(&mut self, integer: i64) {
         self.cells.push(Cell::Integer(integer));
+    }
+
+    pub(super) fn push_double(&mut self, double: f64) {
+        self.cells.push(Cell::Double(double));
+    }
+
+    /// The result of a counted statement.
+    pub(super) fn push_count(&mut self, count: u64) {
+        self.push_integer(count.try_into().unwrap_or(i64::MAX));
+        self.end_row();
     }
 
     pub(super) fn push_text(&mut self, text: &str) {
@@ -57,7 +68,7 @@ impl Rows {
 
     /// The error for a value that no cell can hold.
     pub(super) fn bad_value() -> Error {
-        Error::corrupt("a column holds neither an integer nor UTF-8 text")
+        Error::corrupt("a column holds neither a number nor UTF-8 text")
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -80,7 +91,11 @@ impl Rows {
 
     /// The row of a statement that always gives one.
     pub(crate) fn only(&self) -> Result<Row<'_>> {
-        self.first().ok_or_else(|| Error::corrupt("a row is missing"))
+        self.first().ok_or_else(Self::missing)
+    }
+
+    pub(crate) fn missing() -> Error {
+        Error::corrupt("a row is missing")
     }
 }
 
@@ -99,6 +114,16 @@ impl<'a> Row<'a> {
         match self.cells.get(column) {
             Some(Cell::Integer(integer)) => Ok(*integer),
             _ => Err(Error::corrupt("a column does not hold an integer")),
+        }
+    }
+
+    /// The double nearest to a number, which may come as text. SQLite has null for NaN.
+    pub(crate) fn double(self, column: usize) -> Result<f64> {
+        match self.cells.get(column) {
+            Some(Cell::Double(double)) => Ok(*double),
+            Some(Cell::Integer(integer)) => Ok(*integer as f64),
+            Some(Cell::Null) => Ok(f64::NAN),
+            _ => self.text(column)?.parse().map_err(|_| Rows::bad_value()),
         }
     }
 

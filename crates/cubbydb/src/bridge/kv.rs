@@ -1,9 +1,9 @@
-//! The `kv.*` methods.
+//! The `kv.*` methods that read.
 
 use serde::Deserialize;
 
+use super::Json;
 use super::replies::Room;
-use super::{Json, revisions};
 use crate::error::Result;
 use crate::json::{self, Members};
 use crate::plugin::Kv;
@@ -14,10 +14,6 @@ use crate::query;
 pub(super) enum Method {
     Get,
     GetVersioned,
-    Set,
-    Delete,
-    CompareAndSet,
-    CompareAndDelete,
     List,
 }
 
@@ -31,23 +27,6 @@ pub(super) async fn call(
         Method::Get => room.fill(kv.get::<Json>(&params.only(|p| p.string("key"))?).await?),
         Method::GetVersioned => {
             room.fill(kv.get_versioned::<Json>(&params.only(|p| p.string("key"))?).await?)
-        }
-        Method::Delete => room.fill(kv.delete(&params.only(|p| p.string("key"))?).await?),
-        Method::Set => {
-            let (key, value) = params.only(|p| Ok((p.string("key")?, p.required("value")?)))?;
-            room.fill(kv.set(&key, value).await?)
-        }
-        Method::CompareAndSet => {
-            let (key, expected, value) = params
-                .only(|p| Ok((p.string("key")?, revisions::expected(p)?, p.required("value")?)))?;
-            room.fill(revisions::set_result(
-                kv.compare_and_set(&key, expected.as_ref(), value).await?,
-            ))
-        }
-        Method::CompareAndDelete => {
-            let (key, expected) =
-                params.only(|p| Ok((p.string("key")?, revisions::expected_present(p)?)))?;
-            room.fill(revisions::applied(kv.compare_and_delete(&key, &expected).await?))
         }
         Method::List => {
             let Listing { prefix, after, limit } = params.only(Listing::from_params)?;

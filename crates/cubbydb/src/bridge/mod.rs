@@ -4,8 +4,8 @@ mod envelope;
 mod kv;
 mod provider;
 mod replies;
-mod revisions;
 mod storage;
+mod writes;
 
 use std::sync::Arc;
 
@@ -114,6 +114,15 @@ impl Bridge {
             Err(Error::new(ErrorKind::AccessDenied, message))
         };
         let result = match (&self.scope, method.split_once('.').unwrap_or((method, ""))) {
+            (Scope::Plugin(plugin), _)
+                if let Some(method) =
+                    writes::Method::named(method).filter(|m| m.stands_alone()) =>
+            {
+                writes::call(plugin, method, params()?, room).await
+            }
+            (Scope::Plugin(plugin), _) if method == "atomic" => {
+                writes::atomic(plugin, params()?, room).await
+            }
             (Scope::Plugin(plugin), ("storage", name)) if let Some(method) = variant(name) => {
                 storage::call(plugin, method, params()?, room).await
             }

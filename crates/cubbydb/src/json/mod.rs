@@ -27,7 +27,9 @@ pub(crate) fn array<S: AsRef<str>>(values: impl IntoIterator<Item = S>) -> Strin
 }
 
 /// A JSON object whose values are strings. Names may be repeated.
-pub(crate) fn object_of_strings<'a>(members: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+pub(crate) fn object_of_strings<'a, S: serde::Serialize>(
+    members: impl Iterator<Item = (&'a str, S)>,
+) -> String {
     use serde::Serializer;
     let mut text = Vec::new();
     // Strings always serialize, and to UTF-8.

@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 use std::collections::HashMap;
 use std::fmt;
 use std::marker::PhantomData;
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -16,9 +17,8 @@ use crate::error::{ErrorKind, Result};
 use crate::json::Document;
 use crate::key::{Key, Revision};
 use crate::limits;
-use crate::manifest::FieldName;
 use crate::query::{Filter, Update};
-use crate::write::Step;
+use crate::write::{Put, Step};
 
 /// A declared collection of JSON documents, read and written as `T`.
 ///
@@ -36,6 +36,15 @@ impl<T> Collection<T> {
     /// The collection's name.
     pub fn name(&self) -> &str {
         self.records.place.declaration.name()
+    }
+
+    /// A handle whose writes expire `ttl` later. From then on the document is absent for every call.
+    ///
+    /// Through a handle without one, a write that replaces a document clears its expiry, and
+    /// [`update_if`](Self::update_if) and [`upsert`](Self::upsert) keep it.
+    #[must_use]
+    pub fn with_ttl(&self, ttl: Duration) -> Self {
+        Self::new(Records { ttl: Some(ttl), ..self.records.clone() })
     }
 
     /// Whether a document has this id, even if that document is JSON `null`.
@@ -56,14 +65,14 @@ impl<T> Collection<T> {
 
     /// Removes a document if it still has this revision, and gives whether it did.
     pub async fn compare_and_delete(&self, id: &str, expected: &Revision) -> Result<bool> {
-        self.records.compare_and_delete(id, expected).await
+        Ok(self.records.apply(&Step::compare_and_delete(id, expected)?).await?.is_ok())
     }
 }
 
 impl<T: Serialize> Collection<T> {
     /// Creates or replaces a document. A replaced one keeps its place in creation order.
     pub async fn put(&self, id: &str, data: &T) -> Result<()> {
-        self.records.put(id, Document::new(data)?).await
+        self.records.apply(&Step::put(id, Document::new(data)?, self.records.ttl)?).await.map(drop)
     }
 
     /// Stores `(id, document)` pairs as if each were put in turn, all or nothing.
@@ -71,8 +80,17 @@ impl<T: Serialize> Collection<T> {
         &self,
         items: impl IntoIterator<Item = (K, D)>,
     ) -> Result<()> {
-        let items =
-            batch(items, |(id, data)| Ok((Key::new(id.as_ref())?, Document::new(data.borrow())?)))?;
+        self.put_many_with_ttl(items.into_iter().map(|(id, data)| (id, data, None))).await
+    }
+
+    /// Like [`put_many`](Self::put_many), for items that may each have a time to live of their own.
+    pub async fn put_many_with_ttl<K: AsRef<str>, D: Borrow<T>>(
+        &self,
+        items: impl IntoIterator<Item = (K, D, Option<Duration>)>,
+    ) -> Result<()> {
+        let items = batch(items, |(id, data, ttl)| {
+            Put::new(id.as_ref(), Document::new(data.borrow())?, ttl.or(self.records.ttl))
+        })?;
         self.records.apply(&Step::Put(items)).await.map(drop)
     }
 
@@ -84,7 +102,8 @@ impl<T: Serialize> Collection<T> {
         expected: Option<&Revision>,
         data: &T,
     ) -> Result<Option<Revision>> {
-        self.records.compare_and_set(id, expected, Document::new(data)?).await
+        let step = Step::compare_and_set(id, expected, Document::new(data)?, self.records.ttl)?;
+        self.records.revise(&step).await
     }
 
     /// Starts storing any number of documents, all or nothing, in bounded memory.
@@ -134,11 +153,17 @@ impl<T: DeserializeOwned> Collection<T> {
     /// Gives `None`, with nothing changed, when the document is absent, is not an object or fails the
     /// guard, or when a counter is not an integer within ±(2^53 − 1) both before and after.
     pub async fn update_if(&self, id: &str, guard: Filter, update: Update) -> Result<Option<T>> {
-        let (key, guard, patch) =
-            (Key::new(id)?, guard.resolve(FieldName::new)?, update.resolve()?);
-        let Some(rows) = self.records.apply_if(&Step::UpdateIf { key, guard, patch }).await? else {
-            return Ok(None);
-        };
+        self.patch(id, &Step::update_if(id, guard, update, self.records.ttl)?).await
+    }
+
+    /// Like [`update_if`](Self::update_if) with no guard, but an absent document is created first, as
+    /// `{}` or as what [`Update::or_create`] gives.
+    pub async fn upsert(&self, id: &str, update: Update) -> Result<Option<T>> {
+        self.patch(id, &Step::upsert(id, update, self.records.ttl)?).await
+    }
+
+    async fn patch(&self, id: &str, step: &Step) -> Result<Option<T>> {
+        let Some(rows) = self.records.apply_if(step).await? else { return Ok(None) };
         // An invalid argument would tell the caller that nothing has changed.
         let document = decode(id, rows.only()?.text(0)?);
         document

@@ -10,8 +10,7 @@ use super::records::Records;
 use crate::backend::Session;
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::Document;
-use crate::key::Key;
-use crate::write::Step;
+use crate::write::{Put, Step};
 
 /// Bytes of ids and documents to gather before they are sent to the database.
 const CHUNK_BYTES: usize = 256 * 1024;
@@ -26,7 +25,7 @@ const CHUNK_BYTES: usize = 256 * 1024;
 pub struct Import<T> {
     session: Arc<dyn Session>,
     records: Records,
-    items: Vec<(Key, Document)>,
+    items: Vec<Put>,
     tags: Vec<u64>,
     bytes: usize,
     count: u64,
@@ -37,10 +36,9 @@ pub struct Import<T> {
 
 impl<T: Serialize> Import<T> {
     pub(super) async fn start(records: &Records) -> Result<Self> {
-        records.check_standalone("an import")?;
+        records.prepare_session("an import").await?;
         let session = records.place.database.backend.begin(None).await?;
-        let records =
-            Records { place: Arc::clone(&records.place), executor: Arc::clone(&session) as _ };
+        let records = Records { executor: Arc::clone(&session) as _, ..records.clone() };
         let (items, tags) = (Vec::new(), Vec::new());
         Ok(Self {
             session,
@@ -61,10 +59,10 @@ impl<T: Serialize> Import<T> {
     pub async fn put(&mut self, tag: u64, id: &str, data: &T) -> Result<()> {
         self.check_whole()?;
         self.whole = false;
-        let item = Key::new(id).and_then(|key| Ok((key, Document::new(data)?)));
-        let (key, document) = item.map_err(|error| error.with_item(tag))?;
-        self.bytes += key.listed_bytes() + document.as_str().len();
-        self.items.push((key, document));
+        let put = Document::new(data).and_then(|data| Put::new(id, data, self.records.ttl));
+        let put = put.map_err(|error| error.with_item(tag))?;
+        self.bytes += put.key.listed_bytes() + put.document.as_str().len();
+        self.items.push(put);
         self.tags.push(tag);
         self.count += 1;
         if self.bytes >= CHUNK_BYTES {
@@ -100,7 +98,9 @@ impl<T: Serialize> Import<T> {
             (Err(error), Step::Put(items))
                 if matches!(
                     error.kind(),
-                    ErrorKind::UniqueViolation | ErrorKind::LimitExceeded
+                    ErrorKind::UniqueViolation
+                        | ErrorKind::LimitExceeded
+                        | ErrorKind::QuotaExceeded
                 ) =>
             {
                 // The database does not say which record it refused, so they go again one by one.
@@ -108,6 +108,7 @@ impl<T: Serialize> Import<T> {
                     self.records
                         .apply(&Step::Put(vec![item]))
                         .await
+                        .map(drop)
                         .map_err(|error| error.with_item(tag))?;
                 }
                 Ok(())

@@ -1,6 +1,7 @@
 //! The key-value store: a collection that every plugin has, read by key.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -11,6 +12,7 @@ use crate::backend::Read;
 use crate::error::{Error, Quoted, Result};
 use crate::key::{Key, KeyRange, Revision};
 use crate::limits;
+use crate::write::Step;
 
 /// A plugin's key-value store. Values are any JSON, with the same rules as documents.
 ///
@@ -19,11 +21,18 @@ use crate::limits;
 pub struct Kv {
     plugin: Plugin,
     prefix: &'static str,
+    ttl: Option<Duration>,
 }
 
 impl Kv {
     pub(super) fn new(plugin: Plugin, prefix: &'static str) -> Self {
-        Self { plugin, prefix }
+        Self { plugin, prefix, ttl: None }
+    }
+
+    /// A handle whose writes expire `ttl` later. A write through one without clears the key's expiry.
+    #[must_use]
+    pub fn with_ttl(&self, ttl: Duration) -> Self {
+        Self { ttl: Some(ttl), ..self.clone() }
     }
 
     /// The value of a key.
@@ -43,8 +52,7 @@ impl Kv {
 
     /// Creates or replaces a value.
     pub async fn set<T: Serialize + ?Sized>(&self, key: &str, value: &T) -> Result<()> {
-        let key = self.full(key)?;
-        self.records().put(&key, self.secrets().stored(&key, value)?).await
+        self.records().apply(&self.setting(key, value)?).await.map(drop)
     }
 
     /// Removes a key, and gives whether it existed.
@@ -60,13 +68,13 @@ impl Kv {
         expected: Option<&Revision>,
         value: &T,
     ) -> Result<Option<Revision>> {
-        let key = self.full(key)?;
-        self.records().compare_and_set(&key, expected, self.secrets().stored(&key, value)?).await
+        self.records().revise(&self.setting_if(key, expected, value)?).await
     }
 
     /// Removes a key if it still has this revision, and gives whether it did.
     pub async fn compare_and_delete(&self, key: &str, expected: &Revision) -> Result<bool> {
-        self.records().compare_and_delete(&self.full(key)?, expected).await
+        let step = Step::compare_and_delete(&self.full(key)?, expected)?;
+        Ok(self.records().apply(&step).await?.is_ok())
     }
 
     /// Every entry whose key starts with `prefix`, literally and in the same case, in code-point order.
@@ -113,11 +121,26 @@ impl Kv {
         error.with_suggestion("page through the keys with \"after\" and \"limit\"")
     }
 
-    fn records(&self) -> Records {
+    pub(super) fn setting<T: Serialize + ?Sized>(&self, key: &str, value: &T) -> Result<Step> {
+        let key = self.full(key)?;
+        Step::put(&key, self.secrets().stored(&key, value)?, self.ttl)
+    }
+
+    pub(super) fn setting_if<T: Serialize + ?Sized>(
+        &self,
+        key: &str,
+        expected: Option<&Revision>,
+        value: &T,
+    ) -> Result<Step> {
+        let key = self.full(key)?;
+        Step::compare_and_set(&key, expected, self.secrets().stored(&key, value)?, self.ttl)
+    }
+
+    pub(super) fn records(&self) -> Records {
         self.plugin.records(&self.plugin.loaded.kv)
     }
 
-    fn full(&self, key: &str) -> Result<String> {
+    pub(super) fn full(&self, key: &str) -> Result<String> {
         Ok([self.prefix, Key::new(key)?.as_str()].concat())
     }
 

@@ -1,27 +1,36 @@
 //! What a plugin can reach: its declared collections and its key-value store.
 
+mod atomic;
+mod attempts;
 mod collection;
+mod groups;
 mod import;
 mod kv;
+mod place;
 #[cfg(test)]
 mod plan_tests;
 mod records;
 mod results;
 mod search;
 mod secrets;
+mod steps;
 mod transaction;
 
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use atomic::Given;
+pub use atomic::{Outcome, StepResult};
 pub use collection::Collection;
+pub use groups::Group;
 pub use import::Import;
 pub use kv::Kv;
-use records::{Place, Records};
+use place::Place;
+use records::Records;
 pub use results::{Entry, IndexChange, Item, LoadReport, Page, Versioned};
 pub(crate) use secrets::{SETTINGS, Secrets};
-
+pub use steps::{CollectionStep, KvStep, Step};
 pub use transaction::Transaction;
 
 use crate::backend::Executor;
@@ -110,7 +119,7 @@ impl Plugin {
     }
 
     fn records(&self, place: &Arc<Place>) -> Records {
-        Records { place: Arc::clone(place), executor: Arc::clone(&self.executor) }
+        Records { place: Arc::clone(place), executor: Arc::clone(&self.executor), ttl: None }
     }
 }
 

@@ -1,11 +1,12 @@
-//! A collection's queries.
+//! A collection's calls that take a filter.
 
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use serde::de::DeserializeOwned;
 
-use super::records::{Place, decode};
+use super::place::Place;
+use super::records::decode;
 use super::{Collection, Item, Page};
-use crate::backend::Row;
+use crate::backend::{Row, Rows};
 use crate::error::Result;
 use crate::limits;
 use crate::query::{Cursors, Explanation, Filter, Query};
@@ -18,6 +19,20 @@ impl<T> Collection<T> {
             Query::new().filter(filter).resolve(&self.records.place.declaration)?.seeks(None);
         let rows = self.records.read(|reads| reads.count(&seeks)).await?;
         rows.iter().map(|row| Ok(row.integer(0)?.unsigned_abs())).sum()
+    }
+
+    /// Removes every document that matches, all or nothing, and gives how many. Each of the filter's
+    /// fields must be declared in an index; [`Filter::all`] empties the collection.
+    pub async fn delete_where(&self, filter: Filter) -> Result<u64> {
+        let place = &self.records.place;
+        let seeks = Query::new().filter(filter).resolve(&place.declaration)?.seeks(None);
+        let Some(seek) = seeks.first() else { return Ok(0) };
+        let written = place.write(&*self.records.executor, &[], |attempt| {
+            let writes = place.writes(attempt);
+            writes.delete_matches(&place.reads(writes.now), seek)
+        });
+        let results = written.await?.unwrap_or_default();
+        Ok(results.first().ok_or_else(Rows::missing)?.only()?.integer(0)?.unsigned_abs())
     }
 
     /// Which index serves a query, whether it scans or sorts, and which index would do better.

@@ -30,7 +30,7 @@ impl Plugin {
     /// Use the handles that it gives. On SQLite, a write through any other waits until it ends.
     pub async fn begin(&self) -> Result<Transaction> {
         let database = &self.loaded.kv.database;
-        self.records(&self.loaded.kv).check_standalone("another transaction")?;
+        self.records(&self.loaded.kv).prepare_session("another transaction").await?;
         let session = database.backend.begin(Some(database.tuning.transaction_timeout)).await?;
         let open =
             Arc::new(Open { turn: tokio::sync::Mutex::new(()), state: Mutex::new(Ok(session)) });
@@ -174,5 +174,9 @@ impl Executor for Open {
 
     async fn write(&self, statements: Vec<Statement>) -> Result<Written, Fault> {
         self.call(|session| session.write(statements)).await
+    }
+
+    fn ends_on_failure(&self) -> bool {
+        true
     }
 }

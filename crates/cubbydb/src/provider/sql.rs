@@ -26,17 +26,23 @@ const RECORD: &str = "id, revision, updated_at, seq, data";
 pub(crate) struct SqlProvider {
     database: Arc<Database>,
     table: Table,
+    /// Records that have expired by this moment are left out.
+    as_of: Option<Timestamp>,
 }
 
 impl SqlProvider {
     /// The host's keys. Each value is stored as a JSON string, which every database can hold.
     pub(crate) fn host(database: &Arc<Database>) -> Self {
-        Self { database: Arc::clone(database), table: HOST_TABLE }
+        Self { database: Arc::clone(database), table: HOST_TABLE, as_of: None }
     }
 
     /// A plugin's table, whose values are its documents' JSON.
     pub(crate) fn documents(database: &Arc<Database>, table: Table) -> Self {
-        Self { database: Arc::clone(database), table }
+        Self { database: Arc::clone(database), table, as_of: None }
+    }
+
+    pub(crate) fn as_of(self, moment: Timestamp) -> Self {
+        Self { as_of: Some(moment), ..self }
     }
 
     fn encode(&self, value: &str) -> Result<Document> {
@@ -67,7 +73,8 @@ impl SqlProvider {
     }
 
     fn reads(&self) -> Reads<'_> {
-        Reads { dialect: self.database.dialect, table: &self.table, name_indexes: false }
+        let now = self.as_of.map(Timestamp::as_millis);
+        Reads { dialect: self.database.dialect, table: &self.table, name_indexes: false, now }
     }
 
     fn upkeep(&self) -> Upkeep<'_> {
@@ -86,7 +93,9 @@ impl SqlProvider {
 
     async fn apply(&self, step: Step) -> Result<()> {
         let (dialect, now) = (self.database.dialect, self.database.now());
-        let statements = Writes { dialect, table: &self.table, now }.statements(&step);
+        // The host's keys never expire.
+        let statements =
+            Writes { renews: false, ..Writes::new(dialect, &self.table, now) }.statements(&step);
         Ok(self.database.backend.write(statements).await.map(drop)?)
     }
 }
@@ -103,7 +112,7 @@ impl StorageProvider for SqlProvider {
     }
 
     async fn set(&self, key: &str, value: &str) -> Result<()> {
-        self.apply(Step::Put(vec![(Key::new(key)?, self.encode(value)?)])).await
+        self.apply(Step::put(key, self.encode(value)?, None)?).await
     }
 
     async fn delete(&self, key: &str) -> Result<()> {

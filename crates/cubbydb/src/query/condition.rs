@@ -137,7 +137,11 @@ impl Conditions {
         self.0.iter()
     }
 
-    pub(super) fn match_nothing(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn match_nothing(&self) -> bool {
         self.0
             .values()
             .any(|condition| matches!(condition, Condition::OneOf(keys) if keys.is_empty()))

@@ -1,5 +1,6 @@
-//! Filters, updates, order and cursors, and the plan that picks an index. Nothing here does I/O.
+//! Filters, updates, aggregates, order and cursors, and the plan that picks an index. Nothing here does I/O.
 
+mod aggregate;
 mod condition;
 mod cursor;
 mod filter;
@@ -9,10 +10,12 @@ mod plan;
 mod sort_key;
 mod update;
 
+pub use aggregate::Aggregate;
+pub(crate) use aggregate::{Measure, Summary};
 pub(crate) use condition::{Condition, Conditions, prefix_end};
 pub(crate) use cursor::{Cursors, Position};
 pub use filter::{Field, Filter, Operand, field};
-pub(crate) use notation::limit;
+pub(crate) use notation::{integer, limit};
 pub use options::Query;
 pub(crate) use options::{Direction, Order};
 pub use plan::Explanation;

@@ -1,8 +1,8 @@
-//! The JSON notation for filters, queries and updates, read into the same builders that Rust uses.
+//! The JSON notation for filters, queries, updates and aggregates, read into the same builders that Rust uses.
 
 use serde_json::value::RawValue;
 
-use super::{Delta, Filter, Operand, Query, SortKey, Update, field};
+use super::{Aggregate, Delta, Filter, Operand, Query, SortKey, Update, field};
 use crate::error::{Error, Quoted, Result};
 use crate::json::{self, Members};
 use crate::limits;
@@ -67,7 +67,7 @@ fn term(name: &str, json: &RawValue) -> Result<Filter> {
 }
 
 /// A number with no fraction, such as `2` or `2.0`. One outside 64 bits becomes the nearest inside.
-fn integer(json: &RawValue) -> Option<i64> {
+pub(crate) fn integer(json: &RawValue) -> Option<i64> {
     let number: f64 = json.get().parse().ok()?;
     (number.fract() == 0.0).then_some(number as i64)
 }
@@ -105,7 +105,7 @@ impl Query {
 }
 
 impl Update {
-    /// Takes `set` and `delta` out of a call's parameters.
+    /// Takes `set`, `delta` and `unset` out of a call's parameters.
     pub(crate) fn from_params(params: &mut Members<'_>) -> Result<Self> {
         let mut update = Self::new();
         if let Some(set) = params.optional("set") {
@@ -121,8 +121,29 @@ impl Update {
                 update = update.inc(&name, amount);
             }
         }
-        Ok(update)
+        Ok(names(params.optional("unset"), "unset")?.iter().fold(update, |u, name| u.unset(name)))
     }
+}
+
+impl Aggregate {
+    /// Takes `where`, `groupBy` and the measures out of a call's parameters.
+    pub(crate) fn from_params(params: &mut Members<'_>) -> Result<Self> {
+        let mut aggregate = Self::new().filter(Filter::from_params(params)?);
+        let adds: [fn(Self, String) -> Self; 5] =
+            [Self::group_by, Self::sum, Self::avg, Self::min, Self::max];
+        for (list, add) in ["groupBy", "sum", "avg", "min", "max"].into_iter().zip(adds) {
+            aggregate = names(params.nullable(list), list)?.into_iter().fold(aggregate, add);
+        }
+        Ok(aggregate)
+    }
+}
+
+/// An optional array of fields' names. `list` names it in messages.
+fn names(json: Option<&RawValue>, list: &str) -> Result<Vec<String>> {
+    let names =
+        json.map_or(Ok(Vec::new()), |json| json::elements(json, list, limits::CALL_FIELDS))?;
+    let refuse = |_| Error::invalid(format!("\"{list}\" must hold the names of fields"));
+    names.into_iter().map(|name| json::string(name, list).map_err(refuse)).collect()
 }
 
 fn amount(entry: &RawValue) -> Result<i64> {

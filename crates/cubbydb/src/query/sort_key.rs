@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::error::Result;
@@ -43,11 +44,32 @@ impl SortKey {
             Self::Null => "null".into(),
         }
     }
+
+    /// The one spelling of the values that have this key: `1.0` is `1`. JSON has none for an infinity.
+    pub(crate) fn to_value(&self) -> Option<Value> {
+        Some(match self {
+            Self::Number(Number { nearest, remainder, .. }) => {
+                match i64::try_from(*nearest as i128 + remainder) {
+                    Ok(integer) if nearest.fract() == 0.0 => integer.into(),
+                    _ => serde_json::Number::from_f64(*nearest)?.into(),
+                }
+            }
+            Self::String(text) => text.as_str().into(),
+            Self::Bool(value) => (*value).into(),
+            Self::Container | Self::Null => Value::Null,
+        })
+    }
 }
 
 impl From<i64> for SortKey {
     fn from(integer: i64) -> Self {
         Self::Number(Number::new(integer.to_string()))
+    }
+}
+
+impl From<f64> for SortKey {
+    fn from(double: f64) -> Self {
+        Self::Number(Number::new(format!("{double:?}")))
     }
 }
 

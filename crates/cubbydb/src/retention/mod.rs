@@ -19,7 +19,6 @@
 //! ```
 
 mod dates;
-mod expiry;
 mod judge;
 mod period;
 mod policy;

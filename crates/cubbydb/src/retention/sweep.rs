@@ -10,11 +10,13 @@ use std::sync::Arc;
 use futures_util::TryStreamExt;
 
 use super::judge::{Judge, Verdict};
-use super::{Preset, Report, Rule, Tally, expiry};
+use super::{Preset, Report, Rule, Tally};
 use crate::clock::Timestamp;
 use crate::database::Database;
 use crate::error::Result;
+use crate::expiry;
 use crate::provider::{Record, Removal, SqlProvider, StorageProvider, prefix_of};
+use crate::sql::upkeep::Upkeep;
 
 pub(crate) enum Mode<'a> {
     Sweep,
@@ -53,8 +55,12 @@ pub(crate) async fn run(
 
     let plugins = database.catalog(None).await?.plugins;
     for table in plugins.values().flat_map(|plugin| plugin.tables.values()) {
-        let Report { as_of, planned, .. } = walk.report;
-        walk.report.expired += expiry::sweep(database, table, as_of, planned).await?;
+        let (backend, now) = (&*database.backend, walk.report.as_of.as_millis());
+        let table = Upkeep { dialect: database.dialect, table };
+        walk.report.expired += match walk.report.planned {
+            true => expiry::count(backend, &table, now).await?,
+            false => expiry::remove(backend, &table, now).await?,
+        };
     }
     for ((plugin, collection), rule) in &retention.collections {
         let name = format!("{plugin}/{collection}");
@@ -63,7 +69,7 @@ pub(crate) async fn run(
             walk.note(&name, "no installed plugin declares this collection");
             continue;
         };
-        let documents = SqlProvider::documents(database, table.clone());
+        let documents = SqlProvider::documents(database, table.clone()).as_of(walk.report.as_of);
         let tally = walk.apply(&documents, (&name, ""), rule, &mut |_| {}).await?;
         walk.report.collections.push(tally);
     }

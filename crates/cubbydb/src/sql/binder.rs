@@ -107,8 +107,13 @@ impl<'a> Binder<'a> {
         if let Some((param, values)) = self.packed {
             self.params[param] = Param::Text(json::array(values));
         }
-        Statement { sql, params: self.params, required: false }
+        Statement { params: self.params, ..sql.into() }
     }
+}
+
+/// A condition that the row has not expired by `now`.
+pub(super) fn live(now: &str) -> String {
+    ["(expires_at IS NULL OR expires_at > ", now, ")"].concat()
 }
 
 /// Joins tests with AND, in groups, because D1 limits how deep an expression may be.

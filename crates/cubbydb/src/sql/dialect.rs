@@ -3,7 +3,7 @@
 use super::inspect::Inspect;
 use super::page::Page;
 use super::{Binder, Table};
-use crate::backend::Statement;
+use crate::backend::{Row, Statement};
 use crate::key::Key;
 use crate::manifest::FieldName;
 use crate::query::{Patch, SortKey};
@@ -15,6 +15,16 @@ pub(crate) trait Dialect: Inspect + Send + Sync {
 
     /// The most bytes to put in a parameter that holds a list.
     fn list_bytes(&self) -> usize;
+
+    /// Whether the engine runs in this process, where one more statement costs no round trip.
+    fn is_embedded(&self) -> bool;
+
+    /// The UTF-8 bytes in some text.
+    fn size(&self, text: &str) -> String;
+
+    /// A condition that holds if `mark` is null. Otherwise it fails the statement with that
+    /// [`Obstacle`](crate::backend::Obstacle).
+    fn raise(&self, mark: &str) -> String;
 
     // Sort keys.
 
@@ -29,6 +39,13 @@ pub(crate) trait Dialect: Inspect + Send + Sync {
 
     /// What follows a sort key to test that it is one of `keys`.
     fn one_of(&self, binder: &mut Binder<'_>, keys: &[SortKey]) -> String;
+
+    /// What to select for a sort key, so that [`key_in`](Self::key_in) can read it exactly.
+    fn key_out(&self, key: &str) -> String {
+        key.to_owned()
+    }
+
+    fn key_in(&self, row: Row<'_>, column: usize) -> crate::Result<SortKey>;
 
     // Ids.
 
@@ -60,8 +77,9 @@ pub(crate) trait Dialect: Inspect + Send + Sync {
     /// Statements whose rows, one after another, are the page's `id`, `data` and `seq`.
     fn page(&self, page: &Page<'_>) -> Vec<Statement>;
 
-    /// The size of the `data` column, if rows cross a network and so cannot be left unread.
-    fn remote_size(&self, data: &str) -> Option<String>;
+    /// The sum of a field's numbers, rounded no more than once. `numbers` is a `FILTER` clause for
+    /// the rows that have one, and `in_index` tells whether the index being walked holds the field.
+    fn total(&self, field: &FieldName, numbers: &str, in_index: bool) -> String;
 
     // Writes.
 
@@ -74,16 +92,36 @@ pub(crate) trait Dialect: Inspect + Send + Sync {
     /// Whether one upsert may meet the same id twice.
     fn upserts_repeated_ids(&self) -> bool;
 
-    /// A condition that always holds, and first waits for other writers of these ids.
-    fn lock(&self, _binder: &mut Binder<'_>, _table: &Table, _keys: &[&Key]) -> Option<String> {
+    /// A condition that always holds, and first waits for other writers of these ids, or of any.
+    fn lock(&self, _: &mut Binder<'_>, _: &Table, _keys: Option<&[&Key]>) -> Option<String> {
         None
     }
 
-    /// The patched document, and the conditions under which the patch applies.
-    fn patch(&self, binder: &mut Binder<'_>, patch: &Patch) -> (String, Vec<String>);
+    /// What follows a `SELECT` to keep its rows as they are, where writers run side by side.
+    fn row_lock(&self) -> Option<&'static str> {
+        None
+    }
 
-    /// The `data` column after a patch. Either this or the patch fails if it is over the limit.
-    fn patched_data(&self) -> String {
+    /// A query that gives a document as a row, for a patch to read.
+    fn row_of(&self, document: &str) -> String {
+        format!("SELECT {document} AS data")
+    }
+
+    /// An expression on a row, for the one that an upsert has met.
+    fn of_conflicting(&self, _table: &str, expression: &str) -> String {
+        expression.to_owned()
+    }
+
+    /// The patched document, and the conditions under which the patch applies.
+    fn patch(
+        &self,
+        binder: &mut Binder<'_>,
+        patch: &Patch,
+        max_bytes: usize,
+    ) -> (String, Vec<String>);
+
+    /// The `data` column after a patch. Either this or the patch fails if it is too large.
+    fn patched_data(&self, _max_bytes: usize) -> String {
         "data".to_owned()
     }
 
@@ -101,6 +139,11 @@ pub(crate) trait Dialect: Inspect + Send + Sync {
 
     /// Creates a collection's table, without its declared indexes.
     fn create_table(&self, table: &Table) -> Vec<Statement>;
+
+    /// Keeps other writers out, and makes any missing trigger that adds to a table's usage.
+    fn create_meter(&self, table: &Table) -> Vec<String>;
+
+    fn drop_meter(&self, table: &Table) -> Vec<String>;
 
     /// The columns of an index on these sort keys, which must end in the creation sequence.
     fn index_columns(&self, keys: &str) -> String {

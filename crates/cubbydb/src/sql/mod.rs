@@ -1,8 +1,10 @@
 //! Plans and writes turned into statements. A user's text is only ever a bound parameter.
 
+mod aggregate;
 mod binder;
 pub(crate) mod catalog;
 mod dialect;
+mod insert;
 pub(crate) mod inspect;
 pub(crate) mod page;
 #[cfg(feature = "postgres")]
@@ -11,6 +13,7 @@ pub(crate) mod read;
 mod sqlite;
 mod table;
 pub(crate) mod upkeep;
+pub(crate) mod usage;
 pub(crate) mod write;
 
 use binder::Binder;

@@ -38,12 +38,11 @@ impl Page<'_> {
     /// What to select for the `data` column. A server would send a hundred huge documents for a
     /// page that ends after one, so it is first asked for their sizes in their place.
     pub(super) fn data(&self, column: &str) -> String {
-        match self.reads.dialect.remote_size(column).filter(|_| !self.measured) {
-            Some(size) => {
-                format!("CASE WHEN {size} <= {SMALL} THEN {column} ELSE '{WITHHELD}' || {size} END")
-            }
-            None => column.to_owned(),
+        if self.measured || self.reads.dialect.is_embedded() {
+            return column.to_owned();
         }
+        let size = self.reads.dialect.size(column);
+        format!("CASE WHEN {size} <= {SMALL} THEN {column} ELSE '{WITHHELD}' || {size} END")
     }
 
     /// If any document was withheld, how many rows to read again: the page, and one more.

@@ -2,7 +2,7 @@
 
 use std::ops::Bound;
 
-use super::binder::{all, runs};
+use super::binder::{all, live, runs};
 use super::{Binder, BuiltIndex, Dialect, Table};
 use crate::backend::{Effort, Read, Statement};
 use crate::key::{Key, KeyRange};
@@ -15,25 +15,22 @@ pub(crate) struct Reads<'a> {
     pub(crate) table: &'a Table,
     /// Whether the table's indexes are known to exist, so that statements may name them.
     pub(crate) name_indexes: bool,
+    /// Rows that have expired by this moment are absent. With `None`, every row counts.
+    pub(crate) now: Option<i64>,
 }
 
 impl Reads<'_> {
     /// The given columns of one document.
     pub(crate) fn one(&self, columns: &str, key: &Key) -> Read {
         let mut binder = Binder::new(self.dialect);
-        let sql = format!(
-            "SELECT {columns} FROM {} WHERE {}",
-            self.table.name(),
-            binder.id_is(key.as_str())
-        );
+        let id = binder.id_is(key.as_str());
+        let sql = self.select(&mut binder, columns, &id);
         Read::new(vec![binder.finish(sql)], Effort::Small)
     }
 
     /// `id` and `data` of each document that exists, in any order.
     pub(crate) fn many(&self, keys: &[Key]) -> Read {
-        let select = |_: &mut Binder<'_>, ids| {
-            format!("SELECT id, data FROM {} WHERE {ids}", self.table.name())
-        };
+        let select = |binder: &mut Binder<'_>, ids: String| self.select(binder, "id, data", &ids);
         let effort = if keys.len() > limits::PAGE_ITEMS { Effort::Large } else { Effort::Small };
         Read::new(by_ids(self.dialect, keys, select), effort)
     }
@@ -64,9 +61,8 @@ impl Reads<'_> {
         let order = start.map_or("id".to_owned(), |start| format!("{start}, id"));
         let limit =
             binder.integer(limit.and_then(|limit| limit.try_into().ok()).unwrap_or(i64::MAX));
-        let (table, tests) = (self.table.name(), all(&tests));
-        let sql =
-            format!("SELECT {columns} FROM {table} WHERE {tests} ORDER BY {order} LIMIT {limit}");
+        let select = self.select(&mut binder, columns, &all(&tests));
+        let sql = format!("{select} ORDER BY {order} LIMIT {limit}");
         Read::new(vec![binder.finish(sql)], Effort::Unknown)
     }
 
@@ -74,7 +70,18 @@ impl Reads<'_> {
     pub(crate) fn count(&self, seeks: &[Seek<'_>]) -> Read {
         let count = |seek| {
             let mut binder = Binder::new(self.dialect);
-            let sql = format!("SELECT count(*) FROM {}", self.matches(&mut binder, seek));
+            let (source, tests) = self.walk(&mut binder, seek);
+            let every = format!("SELECT count(*) FROM {}", filtered(source, &tests));
+            let sql = match self.now.map(|now| binder.integer(now)) {
+                None => every,
+                Some(now) if tests.is_empty() => {
+                    format!("SELECT ({every}) - ({every} WHERE expires_at <= {now})")
+                }
+                Some(now) => {
+                    let (none, live) = (self.none_expired(&now), live(&now));
+                    format!("SELECT CASE WHEN {none} THEN ({every}) ELSE ({every} AND {live}) END")
+                }
+            };
             binder.finish(sql)
         };
         let bounded = seeks.iter().all(|seek| seek.index.is_some());
@@ -86,19 +93,17 @@ impl Reads<'_> {
 
     /// The ids of a few documents that would clash with each other in a unique index.
     pub(crate) fn clashing_ids(&self, index: &BuiltIndex) -> Read {
-        let table = self.table.name();
+        let mut binder = Binder::new(self.dialect);
         let (keys, scalars) = unique_terms(self.dialect, index);
-        let clash = format!(
-            "SELECT {keys} FROM {table} WHERE {scalars} GROUP BY {keys} HAVING count(*) > 1"
-        );
-        let sql = format!(
-            "SELECT id FROM {table} WHERE ({keys}) IN ({clash} ORDER BY min(seq) LIMIT 1) ORDER BY seq LIMIT 5"
-        );
-        Read::new(vec![sql.into()], Effort::Large)
+        let clash = self.select(&mut binder, &keys, &scalars);
+        let clash =
+            format!("{clash} GROUP BY {keys} HAVING count(*) > 1 ORDER BY min(seq) LIMIT 1");
+        let sql = self.select(&mut binder, "id", &format!("({keys}) IN ({clash})"));
+        Read::new(vec![binder.finish(sql + " ORDER BY seq LIMIT 5")], Effort::Large)
     }
 
-    /// What follows `FROM` to give a seek's matches.
-    pub(super) fn matches(&self, binder: &mut Binder<'_>, seek: &Seek<'_>) -> String {
+    /// What a seek reads from, and its tests. Expiry is the caller's to add.
+    pub(super) fn walk(&self, binder: &mut Binder<'_>, seek: &Seek<'_>) -> (String, Vec<String>) {
         let mut source = self.table.name();
         let built = seek.index.and_then(|index| self.table.index(&index.fields));
         if let Some(index) = built.filter(|_| self.name_indexes) {
@@ -106,7 +111,46 @@ impl Reads<'_> {
         }
         let mut tests = binder.conditions(&seek.conditions, seek.bounded);
         tests.extend(binder.after(seek));
-        if tests.is_empty() { source } else { format!("{source} WHERE {}", all(&tests)) }
+        (source, tests)
+    }
+
+    /// A condition that the row has not expired.
+    pub(super) fn live(&self, binder: &mut Binder<'_>) -> Option<String> {
+        Some(live(&binder.integer(self.now?)))
+    }
+
+    /// The same for a walk that may need only an index. SQLite then reads no row, unless some row of
+    /// the table has expired.
+    pub(super) fn live_in_index(&self, binder: &mut Binder<'_>) -> Option<String> {
+        let now = binder.integer(self.now?);
+        Some(format!("CASE WHEN {} THEN true ELSE {} END", self.none_expired(&now), live(&now)))
+    }
+
+    fn none_expired(&self, now: &str) -> String {
+        format!("NOT EXISTS (SELECT 1 FROM {} WHERE expires_at <= {now})", self.table.name())
+    }
+
+    fn select(&self, binder: &mut Binder<'_>, columns: &str, test: &str) -> String {
+        let (table, live) = (self.table.name(), self.live(binder));
+        let (and, live) = live.as_deref().map_or(("", ""), |live| (" AND ", live));
+        ["SELECT ", columns, " FROM ", &table, " WHERE ", test, and, live].concat()
+    }
+}
+
+/// What follows `FROM` to give the rows that pass the tests.
+pub(super) fn filtered(source: String, tests: &[String]) -> String {
+    if tests.is_empty() { source } else { format!("{source} WHERE {}", all(tests)) }
+}
+
+/// A condition that the row's id is one of these.
+pub(super) fn among<'i>(
+    dialect: &dyn Dialect,
+    binder: &mut Binder<'_>,
+    mut ids: impl ExactSizeIterator<Item = &'i str>,
+) -> String {
+    match ids.len() {
+        1 => binder.id_is(ids.next().unwrap_or_default()),
+        _ => dialect.id_in(&binder.text(json::array(ids.map(json::quote)))),
     }
 }
 
@@ -118,11 +162,7 @@ pub(super) fn by_ids(
 ) -> Vec<Statement> {
     let one = |run: &[Key]| {
         let mut binder = Binder::new(dialect);
-        let test = match run {
-            [key] => binder.id_is(key.as_str()),
-            _ => dialect
-                .id_in(&binder.text(json::array(run.iter().map(|key| json::quote(key.as_str()))))),
-        };
+        let test = among(dialect, &mut binder, run.iter().map(Key::as_str));
         let sql = statement(&mut binder, test);
         binder.finish(sql)
     };

@@ -31,6 +31,10 @@ impl Table {
         self.indexes.iter().find(|index| index.fields == fields)
     }
 
+    pub(crate) fn has_unique_index(&self) -> bool {
+        self.indexes.iter().any(|index| index.unique.is_some())
+    }
+
     /// The declaration that the unique index with this name enforces.
     pub(crate) fn constraint(&self, name: &str) -> Option<&BuiltIndex> {
         self.indexes.iter().find(|index| index.unique_name().is_some_and(|unique| unique == name))

@@ -1,148 +1,182 @@
-//! The statements that carry out a write's steps. Each sets a new revision itself.
+//! The statements that carry out a write's steps. Each sets a new revision itself. Those that may
+//! create a row are in `insert`.
 
-use std::collections::HashSet;
-
-use super::binder::{all, runs};
-use super::read::by_ids;
+use super::binder::{all, live};
+use super::read::{Reads, by_ids};
 use super::{Binder, Dialect, Table};
 use crate::backend::Statement;
-use crate::json::{self, Document};
-use crate::key::Key;
-use crate::write::Step;
+use crate::expiry::Ttl;
+use crate::json::Document;
+use crate::key::{Key, Revision};
+use crate::limits;
+use crate::query::Seek;
+use crate::quota::Quota;
+use crate::write::{Put, Step};
 
 /// Builds writes to one table at one moment.
 pub(crate) struct Writes<'a> {
     pub(crate) dialect: &'a dyn Dialect,
     pub(crate) table: &'a Table,
     pub(crate) now: i64,
+    /// Whether a write must take the place of an expired row with its id. Otherwise it may fail
+    /// with [`Obstacle::Expired`](crate::backend::Obstacle::Expired), where that makes it cheaper.
+    pub(crate) renews: bool,
+    /// The plugin's id and its caps, if it has any.
+    pub(crate) quota: Option<(&'a str, Quota)>,
+    /// The most bytes that a patch may leave in a document.
+    pub(crate) patched_bytes: usize,
 }
 
-const REPLACE: &str = "DO UPDATE SET data = excluded.data, revision = excluded.revision, updated_at = excluded.updated_at";
+impl<'a> Writes<'a> {
+    pub(crate) fn new(dialect: &'a dyn Dialect, table: &'a Table, now: i64) -> Self {
+        let patched_bytes = limits::DOCUMENT_BYTES;
+        Self { dialect, table, now, renews: true, quota: None, patched_bytes }
+    }
 
-impl Writes<'_> {
     pub(crate) fn statements(&self, step: &Step) -> Vec<Statement> {
-        let table = self.table.name();
         let mut binder = Binder::new(self.dialect);
         let sql = match step {
             Step::Put(items) => return self.put(items),
-            Step::Delete(keys) => {
-                let mut locked: Vec<_> = keys.iter().collect();
-                return by_ids(self.dialect, keys, |binder, ids| {
-                    let lock = self.lock(binder, &std::mem::take(&mut locked), false);
-                    let tests: Vec<_> = lock.into_iter().chain([ids]).collect();
-                    format!("DELETE FROM {table} WHERE {} RETURNING 1", all(&tests))
-                });
-            }
-            Step::PutIf { key, expected: None, document } => {
-                let lock = self.lock(&mut binder, &[key], true);
-                let row = self.row(&mut binder, key, document, lock);
-                self.insert(&row, "DO NOTHING RETURNING revision")
-            }
-            Step::PutIf { key, expected: Some(expected), document } => {
-                let (data, test) = (
-                    binder.text(document.as_str()),
-                    binder.has_revision(key.as_str(), expected.as_str()),
-                );
-                self.update(&mut binder, &data, &test, "revision")
+            Step::Delete(keys) => return self.delete(keys),
+            Step::Check { key, expected } => return self.check(key, expected.as_ref()),
+            Step::PutIf { put, expected: None } => self.create(&mut binder, put),
+            Step::Upsert { edit, create } => self.upsert(&mut binder, edit, create),
+            Step::PutIf { put: Put { key, document, ttl }, expected: Some(expected) } => {
+                let data = binder.text(document.as_str());
+                let test = binder.has_revision(key.as_str(), expected.as_str());
+                let expiry = self.expiry(&mut binder, *ttl);
+                self.update(&mut binder, key, (&data, Some(expiry)), &test, "revision")
             }
             Step::DeleteIf { key, expected } => {
-                format!(
-                    "DELETE FROM {table} WHERE {} RETURNING 1",
-                    binder.has_revision(key.as_str(), expected.as_str())
-                )
+                let rows = self.current(&mut binder, key, Some(expected));
+                format!("DELETE FROM {rows} RETURNING 1")
             }
-            Step::UpdateIf { key, guard, patch } => {
-                let (data, mut tests) = self.dialect.patch(&mut binder, patch);
+            Step::UpdateIf { edit, guard } => {
+                let (data, mut tests) =
+                    self.dialect.patch(&mut binder, &edit.patch, self.patched_bytes);
                 tests.extend(binder.conditions(guard, &[]));
-                let test = format!("{} AND {}", binder.id_is(key.as_str()), all(&tests));
-                self.update(&mut binder, &data, &test, &self.dialect.patched_data())
+                let test = format!("{} AND {}", binder.id_is(edit.key.as_str()), all(&tests));
+                let expiry = edit.ttl.map(|ttl| self.expiry(&mut binder, Some(ttl)));
+                let result = self.dialect.patched_data(self.patched_bytes);
+                self.update(&mut binder, &edit.key, (&data, expiry), &test, &result)
             }
         };
         vec![Statement { required: true, ..binder.finish(sql) }]
     }
 
-    fn put(&self, items: &[(Key, Document)]) -> Vec<Statement> {
-        // The first statement takes the locks of the whole batch.
-        let mut locked: Vec<_> = items.iter().map(|(key, _)| key).collect();
-        let statement = |run: &[(Key, Document)]| {
-            let mut binder = Binder::new(self.dialect);
-            let lock = self.lock(&mut binder, &std::mem::take(&mut locked), true);
-            let rows = match run {
-                [(key, document)] => self.row(&mut binder, key, document, lock),
-                _ => {
-                    // Each document goes as a string, so that the engine leaves its text as it is.
-                    let members =
-                        run.iter().map(|(key, document)| (key.as_str(), document.as_str()));
-                    let items = self.dialect.items(&binder.text(json::object_of_strings(members)));
-                    let (revision, now) = (self.dialect.new_revision(), binder.integer(self.now));
-                    // Without a WHERE, SQLite would take ON CONFLICT for the start of a join's ON.
-                    let test = all(lock.as_slice());
-                    format!(
-                        "SELECT id, data, {revision}, {now}, {now} FROM ({items}) AS items WHERE {test}"
-                    )
-                }
-            };
-            binder.finish(self.insert(&rows, REPLACE))
-        };
-        let size = |(key, document): &(Key, Document)| key.listed_bytes() + document.as_str().len();
-        let runs = runs(items, self.dialect.list_bytes(), size);
-        runs.flat_map(|run| self.upsertable(run)).map(statement).collect()
+    /// Removes a seek's matches. The first statement gives one row, with their number.
+    pub(crate) fn delete_matches(&self, reads: &Reads<'_>, seek: &Seek<'_>) -> Vec<Statement> {
+        if seek.conditions.is_empty() && self.dialect.is_embedded() {
+            // With no condition at all, SQLite frees whole pages and looks at no row.
+            let mut statements = reads.count(std::slice::from_ref(seek)).statements;
+            statements.push(format!("DELETE FROM {}", self.table.name()).into());
+            return statements;
+        }
+        let mut binder = Binder::new(self.dialect);
+        let (source, mut tests) = reads.walk(&mut binder, seek);
+        tests.extend(reads.live(&mut binder));
+        tests.extend(self.dialect.lock(&mut binder, self.table, None));
+        let sql = format!("DELETE FROM {source} WHERE {}", all(&tests));
+        vec![Statement { counted: true, ..binder.finish(sql) }]
     }
 
-    /// Splits a run before each repeated id, where one statement cannot take it. Dropping the earlier
-    /// item would miss a unique clash that putting them in turn would meet.
-    fn upsertable<'i>(&self, run: &'i [(Key, Document)]) -> Vec<&'i [(Key, Document)]> {
-        if self.dialect.upserts_repeated_ids() {
-            return vec![run];
-        }
-        let (mut parts, mut start, mut seen) = (Vec::new(), 0, HashSet::new());
-        for (at, (key, _)) in run.iter().enumerate() {
-            if !seen.insert(key.as_str()) {
-                parts.push(&run[start..at]);
-                (start, seen) = (at, HashSet::from([key.as_str()]));
+    /// What goes before several steps, where writers run side by side. It locks all their ids, table
+    /// by table in the order given, so that two such writes cannot deadlock.
+    pub(crate) fn lock_all<'k>(
+        dialect: &dyn Dialect,
+        tables: impl Iterator<Item = (&'k Table, Vec<&'k Key>)>,
+    ) -> Option<Statement> {
+        let mut binder = Binder::new(dialect);
+        let lock = |(table, keys): (_, Vec<_>)| {
+            Some(format!("CAST({} AS INTEGER)", dialect.lock(&mut binder, table, Some(&keys))?))
+        };
+        let locks: Vec<_> = tables.map(lock).collect::<Option<_>>()?;
+        (!locks.is_empty()).then(|| binder.finish(format!("SELECT {}", locks.join(", "))))
+    }
+
+    fn delete(&self, keys: &[Key]) -> Vec<Statement> {
+        let mut locked: Vec<_> = keys.iter().collect();
+        by_ids(self.dialect, keys, |binder, ids| {
+            let lock = self.lock(binder, &std::mem::take(&mut locked), false);
+            let tests: Vec<_> = lock.into_iter().chain([ids]).collect();
+            let (table, tests, live) = (self.table.name(), all(&tests), live(&self.now(binder)));
+            format!("DELETE FROM {table} WHERE {tests} RETURNING CAST({live} AS INTEGER)")
+        })
+    }
+
+    fn check(&self, key: &Key, expected: Option<&Revision>) -> Vec<Statement> {
+        let mut binder = Binder::new(self.dialect);
+        let rows = self.current(&mut binder, key, expected);
+        let sql = match (expected, self.dialect.row_lock()) {
+            (Some(_), lock) => format!("SELECT 1 FROM {rows} {}", lock.unwrap_or_default()),
+            (None, None) => format!("SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM {rows})"),
+            // An absent row cannot be locked, but others wait for one that was inserted, even after
+            // it has been deleted again.
+            (None, Some(_)) => {
+                let put = Put { key: key.clone(), document: Document::string(""), ttl: None };
+                let steps = [Step::PutIf { put, expected: None }, Step::Delete(vec![key.clone()])];
+                let writes = Writes { quota: None, ..*self };
+                return steps.iter().flat_map(|step| writes.statements(step)).collect();
             }
-        }
-        parts.push(&run[start..]);
-        parts
+        };
+        vec![Statement { required: true, ..binder.finish(sql) }]
+    }
+
+    /// What follows `FROM` to give a key's row, unless it has expired or has another revision.
+    pub(super) fn current(
+        &self,
+        binder: &mut Binder<'_>,
+        key: &Key,
+        revision: Option<&Revision>,
+    ) -> String {
+        let test = match revision {
+            Some(revision) => binder.has_revision(key.as_str(), revision.as_str()),
+            None => binder.id_is(key.as_str()),
+        };
+        format!("{} WHERE {test} AND {}", self.table.name(), live(&self.now(binder)))
     }
 
     /// Where writers run side by side, batches lock their ids in one order so that they cannot
     /// deadlock. An insert locks its id so that a unique index never takes two first writes of the
     /// same document for a clash.
-    fn lock(&self, binder: &mut Binder<'_>, keys: &[&Key], inserts: bool) -> Option<String> {
-        let may_clash = inserts && self.table.indexes.iter().any(|index| index.unique.is_some());
+    pub(super) fn lock(
+        &self,
+        binder: &mut Binder<'_>,
+        keys: &[&Key],
+        inserts: bool,
+    ) -> Option<String> {
+        let may_clash = inserts && self.table.has_unique_index();
         (keys.len() > usize::from(!may_clash))
-            .then(|| self.dialect.lock(binder, self.table, keys))?
+            .then(|| self.dialect.lock(binder, self.table, Some(keys)))?
     }
 
-    fn row(
+    pub(super) fn now(&self, binder: &mut Binder<'_>) -> String {
+        binder.integer(self.now)
+    }
+
+    pub(super) fn expiry(&self, binder: &mut Binder<'_>, ttl: Option<Ttl>) -> String {
+        ttl.map_or_else(|| "NULL".to_owned(), |ttl| binder.integer(ttl.after(self.now)))
+    }
+
+    fn update(
         &self,
         binder: &mut Binder<'_>,
         key: &Key,
-        document: &Document,
-        lock: Option<String>,
+        (data, expiry): (&str, Option<String>),
+        test: &str,
+        result: &str,
     ) -> String {
-        let (id, data, now) =
-            (binder.text(key.as_str()), binder.text(document.as_str()), binder.integer(self.now));
-        let values = format!("{id}, {data}, {}, {now}, {now}", self.dialect.new_revision());
-        lock.map_or_else(
-            || format!("VALUES ({values})"),
-            |lock| format!("SELECT {values} WHERE {lock}"),
-        )
-    }
-
-    fn insert(&self, rows: &str, if_present: &str) -> String {
-        let (table, id) = (self.table.name(), self.dialect.id_index());
-        format!(
-            "INSERT INTO {table} (id, data, revision, created_at, updated_at) {rows} ON CONFLICT ({id}) {if_present}"
-        )
-    }
-
-    fn update(&self, binder: &mut Binder<'_>, data: &str, test: &str, result: &str) -> String {
         let (table, revision, now) =
-            (self.table.name(), self.dialect.new_revision(), binder.integer(self.now));
+            (self.table.name(), self.dialect.new_revision(), self.now(binder));
+        let live = live(&now);
+        let document =
+            |_: &mut Binder<'_>| format!("(SELECT {data} FROM {table} WHERE {test} AND {live})");
+        let fits = self.one_fits(binder, key, document).map(|fits| format!(" AND {fits}"));
+        let expiry = expiry.map(|expiry| format!(", expires_at = {expiry}"));
+        let (fits, expiry) = (fits.unwrap_or_default(), expiry.unwrap_or_default());
         format!(
-            "UPDATE {table} SET data = {data}, revision = {revision}, updated_at = {now} WHERE {test} RETURNING {result}"
+            "UPDATE {table} SET data = {data}, revision = {revision}, updated_at = {now}{expiry} \
+             WHERE {test} AND {live}{fits} RETURNING {result}"
         )
     }
 }

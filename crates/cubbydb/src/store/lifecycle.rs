@@ -1,13 +1,17 @@
 //! Makes the database match a manifest, and takes a plugin out again.
 
+use std::collections::HashSet;
+
 use super::online;
 use crate::backend::Fault;
 use crate::database::Database;
 use crate::error::{Error, ErrorKind, Quoted, Result};
+use crate::expiry;
 use crate::manifest::{Index, Manifest, check_bump};
 use crate::plugin::{IndexChange, LoadReport};
 use crate::sql::catalog::{Change, PluginRecord};
 use crate::sql::read::Reads;
+use crate::sql::upkeep::Upkeep;
 
 pub(super) async fn load(
     database: &Database,
@@ -60,7 +64,7 @@ async fn change(
     decide: impl Fn(&PluginRecord, &mut dyn FnMut() -> i64) -> PluginRecord,
 ) -> Result<(PluginRecord, PluginRecord)> {
     let online = database.backend.online_indexes();
-    let mut lock = None;
+    let (mut lock, mut swept) = (None, HashSet::new());
     loop {
         let mut catalog = database.catalog(Some(plugin)).await?;
         let before = catalog.plugins.remove(plugin).unwrap_or_default();
@@ -80,7 +84,7 @@ async fn change(
                 .backend
                 .change_schema(change.at_once())
                 .await
-                .map(|written| written.is_some()),
+                .map(|written| written.is_ok()),
             Some(online) if lock.is_some() => online::apply(database, online, &change).await,
             Some(online)
                 if after == before
@@ -96,7 +100,15 @@ async fn change(
         match applied {
             Ok(true) => return Ok((before, after)),
             Ok(false) => {}
-            Err(Fault::Duplicate(index)) => return Err(duplicates(database, &after, index).await?),
+            Err(Fault::Duplicate(index)) => {
+                // The rows that clash may have expired, which is no reason to fail.
+                let table = after.tables.values().find(|table| table.constraint(&index).is_some());
+                let Some(table) = table.filter(|table| swept.insert(table.number)) else {
+                    return Err(duplicates(database, &after, index).await?);
+                };
+                let table = Upkeep { dialect: database.dialect, table };
+                expiry::remove(&*database.backend, &table, database.now()).await?;
+            }
             Err(fault) => return Err(fault.into()),
         }
     }
@@ -109,7 +121,8 @@ async fn duplicates(database: &Database, record: &PluginRecord, name: String) ->
         .iter()
         .find_map(|(collection, table)| Some((collection, table, table.constraint(&name)?)));
     let Some((collection, table, index)) = found else { return Ok(Fault::Duplicate(name).into()) };
-    let reads = Reads { dialect: database.dialect, table, name_indexes: false };
+    let reads =
+        Reads { dialect: database.dialect, table, name_indexes: false, now: Some(database.now()) };
     let rows = database.backend.read(reads.clashing_ids(index)).await?;
     let ids: Vec<_> =
         rows.iter().map(|row| Ok(Quoted(row.text(0)?).to_string())).collect::<Result<_>>()?;

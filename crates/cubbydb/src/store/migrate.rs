@@ -15,7 +15,7 @@ pub(super) async fn to_current(database: &Database, create: bool) -> Result<()> 
         // Another process may have run the same migration first, which is as good.
         let before = std::mem::replace(&mut version, read_version(database).await?);
         if version == before {
-            written?;
+            written.map(drop)?;
             return Err(Error::corrupt("its format cannot be brought up to date"));
         }
     }

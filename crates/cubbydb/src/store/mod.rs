@@ -21,6 +21,7 @@ use crate::database::Database;
 use crate::error::Result;
 use crate::manifest::Manifest;
 use crate::plugin::{LoadReport, Plugin};
+use crate::quota;
 use crate::sql::catalog::KV;
 
 /// An open database. It belongs to the host, which gives each plugin a [`Plugin`] and nothing more.
@@ -74,6 +75,7 @@ impl Store {
 
     async fn load_as(&self, manifest: Manifest, force: bool) -> Result<Plugin> {
         let (record, report) = lifecycle::load(&self.0, &manifest, force).await?;
+        quota::meter(&self.0, manifest.id(), true).await?;
         Plugin::new(&self.0, manifest, record, report)
     }
 

@@ -44,13 +44,13 @@ async fn build_and_switch(
     change: &Change<'_>,
 ) -> Result<bool, Fault> {
     let (reserve, indexes, switch) = change.in_steps();
-    if backend.write(vec![reserve]).await?.is_none() {
+    if backend.write(vec![reserve]).await?.is_err() {
         return Ok(false);
     }
     for index in indexes {
         online.run(&index.create("CONCURRENTLY")).await?;
     }
-    Ok(backend.write(switch).await?.is_some())
+    Ok(backend.write(switch).await?.is_ok())
 }
 
 /// The indexes on a record's tables that it does not list.

@@ -9,6 +9,7 @@ use crate::clock::Clock;
 use crate::database::HostSettings;
 use crate::error::{Error, ErrorKind, Quoted, Result};
 use crate::provider::StorageProvider;
+use crate::quota::Quota;
 use crate::retention::Retention;
 
 /// What an acknowledged write survives.
@@ -105,7 +106,7 @@ impl Options {
         self.create
     }
 
-    /// Where write times and sweeps get the time from.
+    /// Where write times, expiry and sweeps get the time from.
     pub fn clock(mut self, clock: impl Into<Clock>) -> Self {
         self.host.clock = clock.into();
         self
@@ -121,6 +122,14 @@ impl Options {
     /// its rules on top of the first's.
     pub fn retention(mut self, retention: Retention) -> Self {
         self.host.retention = self.host.retention.overlaid(retention);
+        self
+    }
+
+    /// Caps what the plugin with this id may store through this store's handles. Give every process
+    /// that writes for the plugin the same quota.
+    pub fn quota(mut self, plugin: impl Into<String>, quota: Quota) -> Self {
+        self.host.quotas.insert(plugin.into(), quota);
+        self.host.quotas.retain(|_, quota| *quota != Quota::new());
         self
     }
 

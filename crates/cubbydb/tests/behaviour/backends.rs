@@ -63,9 +63,14 @@ impl Backend {
         !matches!(self, Self::D1 | Self::D1Rest)
     }
 
-    /// Whether it takes a write that is too large for one statement.
+    /// Whether it takes a write of several statements, as a large one is.
     pub(crate) fn takes_large_writes(self) -> bool {
         self != Self::D1Rest
+    }
+
+    /// The quickest SQL that empties a table, up to the table's name.
+    pub(crate) fn empties_a_table(self) -> &'static str {
+        if self == Self::Postgres { "TRUNCATE" } else { "DELETE FROM" }
     }
 
     /// The most fields that a collection's indexes may have together.

@@ -1,8 +1,9 @@
 //! What a case is given: an empty database, and clients of plugins in it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use cubbydb::{Manifest, Store};
+use cubbydb::{Clock, Manifest, ManualClock, Options, Quota, Store};
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
@@ -16,6 +17,9 @@ pub(crate) struct Bench {
     pub(crate) database: Arc<Database>,
     /// Opened on first use, so that a case can start from nothing.
     store: Arc<OnceCell<Store>>,
+    clock: ManualClock,
+    /// That of [`app`].
+    quota: Quota,
 }
 
 /// The manifest of the plugin `app`, whose one collection `docs` has this declaration.
@@ -30,11 +34,24 @@ pub(crate) fn manifest(json: Value) -> Manifest {
 impl Bench {
     pub(crate) async fn new(backend: Backend, transport: Transport) -> Self {
         let database = Arc::new(backend.create().await);
-        Self { backend, transport, database, store: Arc::default() }
+        let (clock, quota) = (ManualClock::new(Clock::default().now()), Quota::new());
+        Self { backend, transport, database, store: Arc::default(), clock, quota }
     }
 
     pub(crate) async fn store(&self) -> &Store {
-        self.store.get_or_init(async || Store::open(&self.database.url()).await.unwrap()).await
+        let options = Options::new().clock(self.clock.clone()).quota("app", self.quota);
+        let open = async || Store::open_with(&self.database.url(), options).await.unwrap();
+        self.store.get_or_init(open).await
+    }
+
+    /// Moves the stores' clock, which otherwise stands still.
+    pub(crate) fn wait(&self, millis: u64) {
+        self.clock.advance(Duration::from_millis(millis));
+    }
+
+    /// Like [`second`](Self::second), with a quota for [`app`].
+    pub(crate) fn capped(&self, quota: Quota) -> Self {
+        Self { quota, ..self.second() }
     }
 
     /// The same database through a store of its own, as another process has it.

@@ -16,7 +16,7 @@ use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Client, StatusCode};
 use tokio::sync::RwLock;
 
-use super::{Backend, Executor, Fault, Files, Read, Rows, Session, Statement, Written, closed};
+use super::{Backend, Executor, Fault, Files, Read, Rows, Session, Statement, Unmet, Written, closed};
 use crate::backoff::Backoff;
 use crate::error::{Error, ErrorKind};
 
@@ -101,13 +101,14 @@ impl Executor for D1 {
         }
         let (batch, places) = request::with_checks(statements);
         let mut results = match self.post(&batch).await {
-            Err(Failed::Refused) => return Ok(None),
+            Err(Failed::Refused(unmet)) => return Ok(Err(unmet)),
             answer => answer.map_err(Failed::of_write)?.results,
         };
-        if places.iter().any(|&at| batch[at].required && results[at].len() == 0) {
-            return Ok(None);
+        if let Some(at) = places.iter().position(|&at| batch[at].required && results[at].len() == 0)
+        {
+            return Ok(Err(Unmet(at)));
         }
-        Ok(Some(places.iter().map(|&at| std::mem::take(&mut results[at])).collect()))
+        Ok(Ok(places.iter().map(|&at| std::mem::take(&mut results[at])).collect()))
     }
 }
 

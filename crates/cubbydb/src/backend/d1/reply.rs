@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::request::REFUSED;
-use crate::backend::{Fault, Rows, failure, root_cause, sqlite};
+use crate::backend::{Fault, Rows, Unmet, failure, root_cause, sqlite};
 use crate::error::{Error, ErrorKind};
 
 #[derive(Default)]
@@ -17,8 +17,8 @@ pub(super) struct Answer {
 }
 
 pub(super) enum Failed {
-    /// A required statement changed nothing, and the batch was undone.
-    Refused,
+    /// A required statement gave no row, and the batch was undone.
+    Refused(Unmet),
     /// The batch is known not to have been applied.
     NotApplied(Fault),
     /// There was no answer that tells, for this reason.
@@ -39,7 +39,7 @@ impl Failed {
 
     fn into_fault(self, kind: ErrorKind, unanswered: &str) -> Fault {
         match self {
-            Self::Refused => Error::corrupt("a stored document is not valid JSON").into(),
+            Self::Refused(_) => Error::corrupt("a stored document is not valid JSON").into(),
             Self::NotApplied(fault) => fault,
             Self::Unanswered(cause) => Error::new(kind, format!("{unanswered}: {cause}")).into(),
         }
@@ -114,8 +114,10 @@ pub(super) fn parse(status: StatusCode, body: &[u8]) -> Result<Answer, Failed> {
     };
     let message =
         problems.into_iter().map(|problem| problem.message).collect::<Vec<_>>().join("; ");
-    if message.contains(REFUSED) {
-        return Err(Failed::Refused);
+    if let Some(at) =
+        message.split(REFUSED).nth(1).and_then(|at| at.split_once(':')?.0.parse().ok())
+    {
+        return Err(Failed::Refused(Unmet(at)));
     }
     let known =
         |kind, message: &str| Error::new(kind, format!("{message} (HTTP {})", status.as_u16()));
@@ -153,7 +155,8 @@ fn rows(outcome: Outcome) -> Result<Rows, Error> {
             match cell {
                 Value::Null => rows.push_null(),
                 Value::String(text) => rows.push_text(&text),
-                other => rows.push_integer(other.as_i64().ok_or_else(Rows::bad_value)?),
+                other if let Some(integer) = other.as_i64() => rows.push_integer(integer),
+                other => rows.push_double(other.as_f64().ok_or_else(Rows::bad_value)?),
             }
         }
         rows.end_row();

@@ -6,8 +6,8 @@ use crate::backend::{Param, Statement};
 use crate::error::Result;
 use crate::limits;
 
-/// What the error of a check quotes. See [`with_checks`].
-pub(super) const REFUSED: &str = "cubby:refused";
+/// The error of a check quotes this, the statement's position and a colon. See [`with_checks`].
+pub(super) const REFUSED: &str = "cubby:refused:";
 
 const STATEMENT_BYTES: usize = 100_000;
 const PARAMETERS: usize = 100;
@@ -42,25 +42,30 @@ pub(super) fn body(statements: &[Statement]) -> Result<String> {
     Ok(json!({ "batch": batch.collect::<Result<Value>>()? }).to_string())
 }
 
-/// The batch to send, and the place of each statement in it.
+/// The batch to send, and the place of each statement's result in it.
 ///
 /// D1 undoes a batch only for an error. So where there are others to undo, a required statement is
-/// followed by one that fails, with a bad JSON path, if it changed nothing.
+/// followed by one that fails, with a bad JSON path, if it gave no row.
 pub(super) fn with_checks(statements: Vec<Statement>) -> (Vec<Statement>, Vec<usize>) {
     let alone = statements.len() == 1;
     let (mut batch, mut places) = (Vec::new(), Vec::new());
-    for statement in statements {
-        let checked = statement.required && !alone;
-        places.push(batch.len());
-        batch.push(statement);
-        if checked {
-            batch.push(
-                format!(
-                    "SELECT json_extract('0', CASE changes() WHEN 0 THEN '{REFUSED}' ELSE '$' END)"
-                )
-                .into(),
-            );
+    for (at, statement) in statements.into_iter().enumerate() {
+        let (checked, counted) = (statement.required && !alone, statement.counted);
+        let check = |test: &str| {
+            format!("SELECT json_extract('0', CASE WHEN {test} THEN '$' ELSE '{REFUSED}{at}:' END)")
+        };
+        places.push(batch.len() + usize::from(counted));
+        if checked && statement.sql.starts_with("SELECT") {
+            batch.push(Statement {
+                sql: check(&format!("EXISTS ({})", statement.sql)),
+                ..statement
+            });
+            continue;
         }
+        batch.push(statement);
+        // The count that comes with a result includes what triggers wrote.
+        batch.extend(counted.then(|| "SELECT changes()".to_owned().into()));
+        batch.extend(checked.then(|| check("changes() > 0").into()));
     }
     (batch, places)
 }

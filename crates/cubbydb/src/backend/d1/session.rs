@@ -28,7 +28,7 @@ impl Executor for Gathered {
         let mut gathered = self.statements.lock();
         request::check_total(gathered.iter().chain(&statements).map(request::size).sum())?;
         gathered.extend(statements);
-        Ok(Some(Vec::new()))
+        Ok(Ok(Vec::new()))
     }
 }
 

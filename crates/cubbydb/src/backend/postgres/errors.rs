@@ -3,7 +3,7 @@
 use deadpool_postgres::{HookError, PoolError, TimeoutType};
 use tokio_postgres::error::{DbError, Severity};
 
-use crate::backend::{Fault, closed, failure, root_cause};
+use crate::backend::{Fault, Obstacle, closed, failure, root_cause};
 use crate::error::{Error, ErrorKind};
 use crate::json::Document;
 
@@ -88,6 +88,9 @@ impl From<Failed> for Fault {
             }
             "23505" => {
                 return Fault::Duplicate(refusal.constraint().unwrap_or_default().to_owned());
+            }
+            "P0001" if let Some(obstacle) = Obstacle::quoted_in(refusal.message()) => {
+                return Fault::Obstacle(obstacle);
             }
             "42P01" => return Fault::MissingTable,
             "22001" => return Document::too_large().into(),

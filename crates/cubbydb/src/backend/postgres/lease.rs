@@ -11,7 +11,7 @@ use tokio_postgres::{Row, RowStream, SimpleQueryMessage};
 
 use super::Settings;
 use super::errors::Failed;
-use crate::backend::{Param, Read, Rows, Statement, Written};
+use crate::backend::{Param, Read, Rows, Statement, Unmet, Written};
 
 const PREPARED_STATEMENTS: usize = 512;
 /// How much longer than its own statement timeout the server gets to answer.
@@ -59,7 +59,7 @@ impl Lease {
         self.begin("", "").await?;
         let written = self.write(statements).await;
         match written {
-            Ok(Some(_)) => self.commit().await?,
+            Ok(Ok(_)) => self.commit().await?,
             _ => self.roll_back().await,
         }
         written
@@ -124,11 +124,11 @@ impl Lease {
             let mut rows = Rows::default();
             self.run(statement, &mut rows, None).await?;
             if statement.required && rows.len() == 0 {
-                return Ok(None);
+                return Ok(Err(Unmet(results.len())));
             }
             results.push(rows);
         }
-        Ok(Some(results))
+        Ok(Ok(results))
     }
 
     /// Adds the rows of a statement that is part of `read`, or else of a write.
@@ -161,7 +161,7 @@ impl Lease {
                     client.query_typed_raw(&statement.sql, values.into_iter().zip(types)).await?
                 }
             };
-            collect(stream, rows, read).await
+            collect(stream, rows, read, statement.counted).await
         };
         let whole = self
             .request(run)
@@ -205,6 +205,7 @@ async fn collect(
     stream: RowStream,
     rows: &mut Rows,
     read: Option<&Read>,
+    counted: bool,
 ) -> Result<bool, tokio_postgres::Error> {
     let mut stream = pin!(stream);
     while let Some(row) = stream.try_next().await? {
@@ -212,6 +213,9 @@ async fn collect(
             return Ok(false);
         }
         push(&row, rows)?;
+    }
+    if counted {
+        rows.push_count(stream.rows_affected().unwrap_or_default());
     }
     Ok(true)
 }

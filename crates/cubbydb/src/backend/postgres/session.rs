@@ -92,7 +92,7 @@ impl Executor for Transaction {
             }
             lease.command("SAVEPOINT call").await?;
             let written = lease.write(&statements).await;
-            let undo = if matches!(written, Ok(Some(_))) { "" } else { "ROLLBACK TO call;" };
+            let undo = if matches!(written, Ok(Ok(_))) { "" } else { "ROLLBACK TO call;" };
             let released = lease.command(&format!("{undo} RELEASE call")).await;
             written.and_then(|written| released.map(|()| written))
         };

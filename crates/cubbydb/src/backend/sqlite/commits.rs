@@ -9,7 +9,7 @@ use tokio::sync::oneshot;
 
 use super::connection::{self, command, roll_back};
 use super::errors;
-use crate::backend::{Fault, Read, Rows, Statement, Written, closed};
+use crate::backend::{Fault, Read, Rows, Statement, Unmet, Written, closed};
 
 /// The most calls in one transaction, which bounds how long the first of them waits.
 const GROUP: usize = 256;
@@ -197,7 +197,7 @@ impl Commits {
         command(&self.connection, "SAVEPOINT call")?;
         let written = self.run(statements).map_err(Fault::from);
         let undone = match written {
-            Ok(Some(_)) => Ok(()),
+            Ok(Ok(_)) => Ok(()),
             _ => command(&self.connection, "ROLLBACK TO call"),
         };
         if let Err(cause) = undone.and_then(|()| command(&self.connection, "RELEASE call")) {
@@ -213,10 +213,10 @@ impl Commits {
             let mut rows = Rows::default();
             connection::run(&self.connection, statement, &mut rows, |_| false)?;
             if statement.required && rows.len() == 0 {
-                return Ok(None);
+                return Ok(Err(Unmet(results.len())));
             }
             results.push(rows);
         }
-        Ok(Some(results))
+        Ok(Ok(results))
     }
 }

@@ -74,10 +74,14 @@ pub(super) fn run(
             match row.get_ref(column)? {
                 ValueRef::Null => rows.push_null(),
                 ValueRef::Integer(integer) => rows.push_integer(integer),
+                ValueRef::Real(double) => rows.push_double(double),
                 other => rows.push_text(other.as_str()?),
             }
         }
         rows.end_row();
+    }
+    if statement.counted {
+        rows.push_count(connection.changes());
     }
     Ok(())
 }

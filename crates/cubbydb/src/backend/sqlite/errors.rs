@@ -2,7 +2,7 @@
 
 use rusqlite::{ErrorCode, ffi};
 
-use crate::backend::{Fault, Rows, failure};
+use crate::backend::{Fault, Obstacle, Rows, failure};
 use crate::error::{Error, ErrorKind};
 use crate::json::Document;
 use crate::limits;
@@ -32,7 +32,7 @@ pub(crate) fn classify(message: &str) -> Option<Fault> {
     } else if message.contains("malformed JSON") {
         Some(Error::corrupt("a stored document is not valid JSON").into())
     } else {
-        None
+        Obstacle::quoted_in(message).map(Fault::Obstacle)
     }
 }
 

@@ -7,6 +7,7 @@ use super::PluginRecord;
 use crate::backend::Statement;
 use crate::json;
 use crate::sql::read::unique_terms;
+use crate::sql::usage::Meter;
 use crate::sql::{Binder, Dialect, Table};
 
 /// A plugin's record before and after. A record without tables stands for no record.
@@ -92,11 +93,14 @@ impl Change<'_> {
         let tables = missing_from(self.before, self.after)
             .flat_map(|table| self.dialect.create_table(table));
         let indexes = self.new_indexes().filter(builds).map(|index| index.create("").into());
-        let drop = |table: &Table| format!("DROP TABLE IF EXISTS {}", table.name()).into();
+        let drop = |table: &Table| {
+            let usage = Meter { dialect: self.dialect, table: table.number }.forget();
+            [format!("DROP TABLE IF EXISTS {}", table.name()).into(), usage]
+        };
         tables
             .chain(indexes)
             .chain(self.record())
-            .chain(missing_from(self.after, self.before).map(drop))
+            .chain(missing_from(self.after, self.before).flat_map(drop))
             .collect()
     }
 

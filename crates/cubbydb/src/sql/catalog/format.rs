@@ -1,7 +1,7 @@
 //! The stored format's version, and the migrations that lead to it.
 
 use crate::backend::{Effort, Read, Statement};
-use crate::sql::Dialect;
+use crate::sql::{Dialect, usage};
 
 /// The migration at position N takes a store from format N to N + 1. Format 0 is no store at all.
 /// A released migration is never edited.
@@ -35,8 +35,9 @@ fn create_catalog(dialect: &dyn Dialect) -> Vec<String> {
          PRIMARY KEY (plugin, name))",
     ];
     statements
-        .map(str::to_owned)
         .into_iter()
+        .chain(usage::CREATE)
+        .map(str::to_owned)
         .chain(dialect.functions())
         .chain(super::host::create(dialect))
         .collect()

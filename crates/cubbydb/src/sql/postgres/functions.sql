@@ -79,6 +79,7 @@ END
 $$;
 
 -- An object with some top-level fields replaced or added at the end, and every other byte kept.
+-- A field whose literal is '' is removed.
 CREATE FUNCTION cubby_patch(data text, fields text[], literals text[], max_bytes bigint) RETURNS text
 LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
@@ -96,13 +97,13 @@ BEGIN
       literal := replace(replace(replace(literal, E'\\\\', chr(1)), E'\\b', E'\\'), chr(1), E'\\\\');
     END IF;
     place := array_position(fields, label::json #>> '{}');
-    members := members || (label || ':' || coalesce(literals[place], literal));
+    members := members || (label || ':' || nullif(coalesce(literals[place], literal), ''));
     IF place IS NOT NULL THEN
       literals[place] := NULL;
     END IF;
   END LOOP;
   FOR added IN 1 .. cardinality(fields) LOOP
-    members := members || ('"' || fields[added] || '":' || literals[added]);
+    members := members || ('"' || fields[added] || '":' || nullif(literals[added], ''));
   END LOOP;
   data := '{' || array_to_string(members, ',') || '}';
   IF octet_length(data) > max_bytes THEN
@@ -118,5 +119,67 @@ BEGIN
   NEW.revision := gen_random_uuid()::text;
   NEW.updated_at := extract(epoch FROM clock_timestamp()) * 1000;
   RETURN NEW;
+END
+$$;
+
+-- The exact value of a number's sort key. A cast from a double would keep 15 digits, and one from
+-- the document's text would add up decimals where the other backends add up doubles.
+CREATE FUNCTION cubby_number(key text) RETURNS numeric LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+  ordered bigint := ('x' || substr(key, 2, 16))::bit(64)::bigint;
+  bits bigint := CASE WHEN ordered < 0 THEN ordered ELSE ~ordered END;
+  power integer := greatest((bits >> 52) & 2047, 1) - 1075;
+  digits bigint := CASE WHEN ordered < 0 THEN 1 ELSE -1 END
+    * ((bits & 4503599627370495) + CASE WHEN (bits >> 52) & 2047 > 0 THEN 4503599627370496 ELSE 0 END);
+BEGIN
+  RETURN CASE
+    WHEN digits = 0 THEN 0
+    WHEN power BETWEEN -52 AND 0 AND digits & ((1::bigint << -power) - 1) = 0
+      THEN (digits >> -power) + ('x' || substr(key, 18))::bit(12)::integer - 2048
+    WHEN power < 0 THEN digits * trunc(5::numeric ^ -power) * ('1e' || power)::numeric
+    WHEN power = 972 THEN 'NaN'::numeric
+    ELSE digits * trunc(2::numeric ^ power) + ('x' || substr(key, 18))::bit(12)::integer - 2048
+  END;
+END
+$$;
+
+-- Fails the statement, unless the reason is null.
+CREATE FUNCTION cubby_raise(reason text) RETURNS boolean LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+  RAISE raise_exception USING MESSAGE = reason;
+END
+$$;
+
+-- Adds what a statement changed to the usage of the table whose number is the argument. Each
+-- transaction takes a row of usage that no other holds, or makes one, so no writer waits for another.
+CREATE FUNCTION cubby_meter() RETURNS trigger LANGUAGE plpgsql SET search_path = '' AS $$
+DECLARE
+  metered bigint := TG_ARGV[0];
+  more_records bigint := 0;
+  more_bytes bigint := 0;
+  slot tid;
+BEGIN
+  PERFORM set_config('search_path', quote_ident(TG_TABLE_SCHEMA), true);
+  IF TG_OP = 'TRUNCATE' THEN
+    UPDATE cubby_usage SET records = 0, bytes = 0 WHERE number = metered;
+  END IF;
+  IF TG_OP IN ('INSERT', 'UPDATE') THEN
+    SELECT count(*), coalesce(sum(octet_length(id) + octet_length(data)), 0)
+      INTO more_records, more_bytes FROM added;
+  END IF;
+  IF TG_OP IN ('DELETE', 'UPDATE') THEN
+    SELECT more_records - count(*), more_bytes - coalesce(sum(octet_length(id) + octet_length(data)), 0)
+      INTO more_records, more_bytes FROM removed;
+  END IF;
+  IF more_records = 0 AND more_bytes = 0 THEN
+    RETURN NULL;
+  END IF;
+  SELECT ctid INTO slot FROM cubby_usage WHERE number = metered LIMIT 1 FOR UPDATE SKIP LOCKED;
+  IF FOUND THEN
+    UPDATE cubby_usage SET records = records + more_records, bytes = bytes + more_bytes WHERE ctid = slot;
+  ELSE
+    INSERT INTO cubby_usage VALUES (metered, more_records, more_bytes);
+  END IF;
+  RETURN NULL;
 END
 $$;

@@ -1,4 +1,4 @@
-//! The sort key of a filter's value or a cursor's, as `cubby_keys` gives it for a stored one.
+//! The sort key of a filter's value or a cursor's, as `cubby_keys` gives it for a stored one, and back.
 
 use crate::query::SortKey;
 
@@ -19,4 +19,26 @@ pub(super) fn encode(key: &SortKey) -> String {
         SortKey::Container => "5".to_owned(),
         SortKey::Null => NULL.to_owned(),
     }
+}
+
+pub(super) fn decode(key: &str) -> Option<SortKey> {
+    Some(match key.split_at_checked(1)? {
+        ("1", number) => {
+            let (ordered, remainder) = number.split_at_checked(16)?;
+            let ordered = u64::from_str_radix(ordered, 16).ok()?;
+            let nearest =
+                f64::from_bits(if ordered >> 63 == 0 { !ordered } else { ordered ^ 1 << 63 });
+            match i128::from_str_radix(remainder, 16).ok()? - 0x800 {
+                0 => nearest.into(),
+                remainder => i64::try_from(nearest as i128 + remainder).ok()?.into(),
+            }
+        }
+        ("2", text) => {
+            SortKey::String(text.replace("\u{1}\u{1}", "\0").replace("\u{1}\u{2}", "\u{1}"))
+        }
+        ("3", _) => SortKey::Bool(false),
+        ("4", _) => SortKey::Bool(true),
+        ("5", _) => SortKey::Container,
+        _ => SortKey::Null,
+    })
 }

@@ -8,10 +8,9 @@ mod page;
 
 use super::page::Page;
 use super::{Binder, Dialect, Table};
-use crate::backend::Statement;
+use crate::backend::{Row, Statement};
 use crate::json;
 use crate::key::Key;
-use crate::limits;
 use crate::manifest::FieldName;
 use crate::query::{Patch, SortKey};
 
@@ -22,6 +21,14 @@ const NOW: &str = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
 const ID_CHARS: usize = 512;
 /// Ids share this many advisory locks in each table. The server has room for only a few thousand.
 const LOCKS: u32 = 256;
+
+/// The events that change a table's usage, and the rows that `cubby_meter` reads for each.
+const METERED: [(&str, &str); 4] = [
+    ("insert", "REFERENCING NEW TABLE AS added"),
+    ("update", "REFERENCING NEW TABLE AS added OLD TABLE AS removed"),
+    ("delete", "REFERENCING OLD TABLE AS removed"),
+    ("truncate", ""),
+];
 
 pub(crate) struct PostgresDialect;
 
@@ -46,6 +53,18 @@ impl Dialect for PostgresDialect {
         64 << 20
     }
 
+    fn is_embedded(&self) -> bool {
+        false
+    }
+
+    fn size(&self, text: &str) -> String {
+        format!("octet_length({text})")
+    }
+
+    fn raise(&self, mark: &str) -> String {
+        format!("cubby_raise({mark}) IS NULL")
+    }
+
     // PostgreSQL works out an ORDER BY's expressions for every row, even when an index gives the
     // order. The generated column `keys` makes that a lookup, and has '' for a value too long to copy.
     fn sort_key(&self, field: &FieldName) -> String {
@@ -66,6 +85,10 @@ impl Dialect for PostgresDialect {
 
     fn one_of(&self, binder: &mut Binder<'_>, keys: &[SortKey]) -> String {
         format!("= ANY ({})", key_list(binder, keys))
+    }
+
+    fn key_in(&self, row: Row<'_>, column: usize) -> crate::Result<SortKey> {
+        key::decode(row.text(column)?).ok_or_else(|| crate::Error::corrupt("a key is malformed"))
     }
 
     fn id_is(&self, id: &str) -> String {
@@ -96,8 +119,8 @@ impl Dialect for PostgresDialect {
         page::statement(page).into_iter().collect()
     }
 
-    fn remote_size(&self, data: &str) -> Option<String> {
-        Some(format!("octet_length({data})"))
+    fn total(&self, field: &FieldName, numbers: &str, _: bool) -> String {
+        format!("coalesce(sum(cubby_number({})) {numbers}, 0)::text", self.sort_key(field))
     }
 
     fn new_revision(&self) -> &'static str {
@@ -114,9 +137,15 @@ impl Dialect for PostgresDialect {
         false
     }
 
-    fn lock(&self, binder: &mut Binder<'_>, table: &Table, keys: &[&Key]) -> Option<String> {
+    fn lock(
+        &self,
+        binder: &mut Binder<'_>,
+        table: &Table,
+        keys: Option<&[&Key]>,
+    ) -> Option<String> {
+        let lock = |key: &&Key| crc32fast::hash(key.as_str().as_bytes()) % LOCKS;
         let locks: std::collections::BTreeSet<_> =
-            keys.iter().map(|key| crc32fast::hash(key.as_str().as_bytes()) % LOCKS).collect();
+            keys.map_or_else(|| (0..LOCKS).collect(), |keys| keys.iter().map(lock).collect());
         let locks = binder.text(json::array(locks.iter().map(u32::to_string)));
         Some(format!(
             "(SELECT count(pg_advisory_xact_lock('{}'::regclass::oid::int, value::int)) \
@@ -125,7 +154,26 @@ impl Dialect for PostgresDialect {
         ))
     }
 
-    fn patch(&self, binder: &mut Binder<'_>, patch: &Patch) -> (String, Vec<String>) {
+    fn row_lock(&self) -> Option<&'static str> {
+        Some("FOR SHARE")
+    }
+
+    // The offset keeps the planner from working the keys out once for each use.
+    fn row_of(&self, document: &str) -> String {
+        format!("SELECT {document} AS data, cubby_keys({document}, NULL) AS keys OFFSET 0")
+    }
+
+    // A bare column's name could also be that of the row being inserted.
+    fn of_conflicting(&self, table: &str, expression: &str) -> String {
+        format!("(SELECT {expression} FROM (SELECT {table}.data, {table}.keys) AS met)")
+    }
+
+    fn patch(
+        &self,
+        binder: &mut Binder<'_>,
+        patch: &Patch,
+        max_bytes: usize,
+    ) -> (String, Vec<String>) {
         let mut tests = vec!["keys IS NOT NULL".to_owned()];
         let mut changes = Vec::new();
         for (field, value) in &patch.set {
@@ -135,7 +183,7 @@ impl Dialect for PostgresDialect {
             let key = self.sort_key(field);
             // Zero is told by its key, because a cast refuses a number as small as 1e-999.
             let is_zero =
-                format!("{key} IN ('{}', '{}')", key::NULL, key::encode(&SortKey::from(0)));
+                format!("{key} IN ('{}', '{}')", key::NULL, key::encode(&SortKey::from(0_i64)));
             let counter = format!("(cubby_readable(data) ->> '{field}')::float8");
             let (low, high) = delta.allowed_counters().into_inner();
             let [low, high] = [low, high].map(|end| self.operand(binder, &end.into()));
@@ -149,11 +197,11 @@ impl Dialect for PostgresDialect {
                 format!("(CASE WHEN {is_zero} THEN 0 ELSE {counter}::bigint END + {amount})::text"),
             ));
         }
+        changes.extend(patch.unset.iter().map(|field| (field, "''".to_owned())));
         let (fields, values): (Vec<_>, Vec<_>) =
             changes.into_iter().map(|(field, value)| (format!("'{field}'"), value)).unzip();
-        let (fields, values, limit) =
-            (fields.join(", "), values.join(", "), limits::DOCUMENT_BYTES);
-        (format!("cubby_patch(data, ARRAY[{fields}], ARRAY[{values}], {limit})"), tests)
+        let (fields, values) = (fields.join(", "), values.join(", "));
+        (format!("cubby_patch(data, ARRAY[{fields}], ARRAY[{values}], {max_bytes})"), tests)
     }
 
     fn functions(&self) -> Vec<String> {
@@ -181,5 +229,25 @@ impl Dialect for PostgresDialect {
             ),
         ];
         statements.map(Statement::from).into()
+    }
+
+    // The lock comes first so that, at any isolation level, what is measured includes every write.
+    fn create_meter(&self, table: &Table) -> Vec<String> {
+        let (name, number) = (table.name(), table.number);
+        let create = |(event, rows)| {
+            format!(
+                "CREATE OR REPLACE TRIGGER {name}_meter_{event} AFTER {event} ON {name} {rows} \
+                 FOR EACH STATEMENT EXECUTE FUNCTION cubby_meter({number})"
+            )
+        };
+        let lock = format!("LOCK TABLE {name} IN SHARE ROW EXCLUSIVE MODE");
+        [lock].into_iter().chain(METERED.map(create)).collect()
+    }
+
+    fn drop_meter(&self, table: &Table) -> Vec<String> {
+        let name = table.name();
+        METERED
+            .map(|(event, _)| format!("DROP TRIGGER IF EXISTS {name}_meter_{event} ON {name}"))
+            .into()
     }
 }

@@ -56,6 +56,7 @@ fn walk(page: &Page<'_>, binder: &mut Binder<'_>, seek: &Seek<'_>, columns: &str
     }
     tests.extend(binder.conditions(&conditions, seek.bounded));
     tests.extend(binder.after(seek));
+    tests.extend(page.reads.live(binder));
 
     // Creation order alone would draw the planner to the primary key, away from a narrower index.
     let walks_order = seek.in_order || seek.merges;

@@ -24,7 +24,7 @@ pub(super) const CASES: &[Case] = &[
 ];
 
 /// Runs this many tasks at once, each with its number and a client.
-async fn race<T: Send + 'static, F: Future<Output = T> + Send + 'static>(
+pub(super) async fn race<T: Send + 'static, F: Future<Output = T> + Send + 'static>(
     client: &Client,
     tasks: usize,
     work: impl Fn(usize, Client) -> F,

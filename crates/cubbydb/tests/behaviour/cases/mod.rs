@@ -1,8 +1,11 @@
 //! The cases, by topic. One that is missing from its file's `CASES` is reported as dead code.
 
+mod aggregates;
+mod atomic;
 mod batches;
 mod concurrency;
 mod documents;
+mod expiry;
 mod explain;
 mod filters;
 mod invalid_filters;
@@ -16,17 +19,22 @@ mod numbers;
 mod order;
 mod pages;
 mod processes;
+mod quotas;
 mod revisions;
 mod transactions;
 mod unique;
 mod updates;
+mod upserts;
 
 use crate::matrix::Case;
 
 pub(crate) const TOPICS: &[&[Case]] = &[
+    aggregates::CASES,
+    atomic::CASES,
     batches::CASES,
     concurrency::CASES,
     documents::CASES,
+    expiry::CASES,
     explain::CASES,
     filters::CASES,
     invalid_filters::CASES,
@@ -40,8 +48,10 @@ pub(crate) const TOPICS: &[&[Case]] = &[
     order::CASES,
     pages::CASES,
     processes::CASES,
+    quotas::CASES,
     revisions::CASES,
     transactions::CASES,
     unique::CASES,
     updates::CASES,
+    upserts::CASES,
 ];

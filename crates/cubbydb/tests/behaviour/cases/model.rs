@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use cubbydb::ErrorKind;
+use cubbydb::{ErrorKind, Quota};
 use serde_json::{Value, json};
 
 use crate::bench::{Bench, app};
@@ -20,7 +20,9 @@ const STEPS: usize = 200;
 
 async fn random_calls_agree_with_a_simple_model(t: Bench) {
     let seeds = std::env::var("CUBBYDB_TEST_SEEDS").map_or(SEEDS, |count| count.parse().unwrap());
-    for seed in 0..seeds {
+    // Every other run has a quota that it cannot reach, which must change no answer.
+    let roomy = t.capped(Quota::new().max_records(40).max_bytes(1 << 20));
+    for (seed, t) in (0..seeds).zip([&t, &roomy].into_iter().cycle()) {
         // Each transport gets seeds of its own.
         let seed = 2 * seed + t.transport as u64;
         let docs = t.indexed(json!(["a", "b", "c"])).await;
@@ -28,10 +30,15 @@ async fn random_calls_agree_with_a_simple_model(t: Bench) {
         let mut run = Run { docs, model, revisions, random: Random::new(seed), at: String::new() };
         for step in 0..STEPS {
             run.at = format!("seed {seed}, step {step}");
-            match run.random.below(10) {
-                _ if step % 50 == 0 => run.redeclare(&t).await,
+            match run.random.below(12) {
+                _ if step % 50 == 0 => run.redeclare(t).await,
                 0..=2 => run.drain().await,
                 3 => run.conditional_write().await,
+                4 => run.atomic(if t.backend.takes_large_writes() { 4 } else { 1 }).await,
+                5 => {
+                    t.wait(1);
+                    run.model.wait(1);
+                }
                 _ => run.call().await,
             }
         }
@@ -64,6 +71,14 @@ impl Run {
         let (method, params) = self.random.call();
         let expected = self.model.call(method, &params);
         self.check(method, &params, expected).await;
+    }
+
+    async fn atomic(&mut self, most: usize) {
+        let steps = (0..=self.random.below(most)).map(|_| self.random.step());
+        let steps: Value = steps.map(|(method, params)| self.docs.step(method, params)).collect();
+        let expected = self.model.call("atomic", &json!({ "steps": steps }));
+        let found = self.docs.atomic(steps.clone()).await.map_err(|refusal| refusal.code);
+        assert_eq!(found, expected.map_err(|kind| kind.code().to_owned()), "{}: {steps}", self.at);
     }
 
     async fn redeclare(&mut self, t: &Bench) {

@@ -3,7 +3,9 @@
 //! Parameters and documents are anything that displays as JSON: a `json!` value, or literal text
 //! where the spelling matters.
 
+mod arguments;
 mod shorthand;
+mod steps;
 mod typed;
 mod wire;
 
@@ -72,6 +74,22 @@ impl Client {
     /// The result's exact text. The key-value store answers to a collection's names too: `put` for
     /// `set`, `id` for `key` and `data` for `value`.
     pub(crate) async fn send(&self, method: &str, params: impl Display) -> Result<String, Refusal> {
+        let (method, params) = self.address(method, params);
+        self.transmit(&method, &params).await
+    }
+
+    /// The same call as a step of [`atomic`](Self::atomic).
+    pub(crate) fn step(&self, method: &str, params: impl Display) -> Value {
+        let (method, params) = self.address(method, params);
+        json!({ "method": method, "params": params })
+    }
+
+    pub(crate) async fn atomic(&self, steps: Value) -> Result<Value, Refusal> {
+        let params = [("steps".to_owned(), serde_json::value::to_raw_value(&steps).unwrap())];
+        Ok(serde_json::from_str(&self.transmit("atomic", &params.into()).await?).unwrap())
+    }
+
+    fn address(&self, method: &str, params: impl Display) -> (String, Params) {
         let mut params: Params = serde_json::from_str(&params.to_string()).unwrap();
         let method = if let Some(name) = &self.collection {
             params.insert("collection".to_owned(), serde_json::value::to_raw_value(name).unwrap());
@@ -84,9 +102,13 @@ impl Client {
             }
             format!("kv.{}", if method == "put" { "set" } else { method })
         };
+        (method, params)
+    }
+
+    async fn transmit(&self, method: &str, params: &Params) -> Result<String, Refusal> {
         match self.transport {
-            Transport::Rust => Box::pin(typed::send(&self.plugin, &method, &params)).await,
-            Transport::Bridge => Box::pin(wire::send(&self.plugin, &method, &params)).await,
+            Transport::Rust => Box::pin(typed::send(&self.plugin, method, params)).await,
+            Transport::Bridge => Box::pin(wire::send(&self.plugin, method, params)).await,
         }
     }
 

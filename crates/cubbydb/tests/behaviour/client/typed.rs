@@ -1,19 +1,20 @@
-//! A call through the Rust API. It uses the builders, and never the library's own JSON notation.
+//! A call through the Rust API.
 
-use cubbydb::{Collection, Filter, Kv, Operand, Plugin, Query, Result, Revision, Update, field};
-use serde::de::DeserializeOwned;
+use std::time::Duration;
+
+use cubbydb::{Collection, Kv, Plugin, Result, Revision};
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
-use super::{Params, Refusal};
-
-type Json = Box<RawValue>;
+use super::arguments::{Arguments, Json};
+use super::{Params, Refusal, steps};
 
 #[derive(Serialize, Deserialize)]
 struct Item {
     id: String,
     data: Json,
+    #[serde(rename = "ttlMs", skip_serializing)]
+    ttl: Option<u64>,
 }
 
 pub(super) async fn send(
@@ -22,9 +23,10 @@ pub(super) async fn send(
     params: &Params,
 ) -> Result<String, Refusal> {
     let params = Arguments(params);
-    let result = match method.split_once('.').unwrap() {
-        ("kv", method) => kv(&plugin.kv(), method, params).await,
-        (_, method) => match plugin.collection(&params.string("collection")) {
+    let result = match method.split_once('.') {
+        None => steps::atomic(plugin, params).await,
+        Some(("kv", method)) => kv(&params.kv(plugin), method, params).await,
+        Some((_, method)) => match params.collection(plugin) {
             Ok(collection) => storage(&collection, method, params).await,
             Err(error) => Err(error),
         },
@@ -48,11 +50,12 @@ async fn storage(docs: &Collection<Json>, method: &str, p: Arguments<'_>) -> Res
         "delete" => text(docs.delete(&id()).await?),
         "getMany" => {
             let found = docs.get_many(ids()).await?.into_iter();
-            text(found.map(|(id, data)| Item { id, data }).collect::<Vec<_>>())
+            text(found.map(|(id, data)| Item { id, data, ttl: None }).collect::<Vec<_>>())
         }
         "putMany" => {
             let items = p.get::<Vec<Item>>("items").unwrap().into_iter();
-            text(docs.put_many(items.map(|item| (item.id, item.data))).await?)
+            let items = items.map(|item| (item.id, item.data, item.ttl.map(Duration::from_millis)));
+            text(docs.put_many_with_ttl(items).await?)
         }
         "deleteMany" => text(docs.delete_many(ids()).await?),
         "compareAndSet" => {
@@ -61,10 +64,10 @@ async fn storage(docs: &Collection<Json>, method: &str, p: Arguments<'_>) -> Res
         "compareAndDelete" => {
             applied(docs.compare_and_delete(&id(), &p.expected()?.unwrap()).await?)
         }
-        "updateIf" => match docs.update_if(&id(), p.filter(), p.update()).await? {
-            Some(data) => format!(r#"{{"applied":true,"data":{data}}}"#),
-            None => applied(false),
-        },
+        "updateIf" => updated(docs.update_if(&id(), p.filter(), p.update()).await?),
+        "upsert" => updated(docs.upsert(&id(), p.update()).await?),
+        "deleteWhere" => text(docs.delete_where(p.filter()).await?),
+        "aggregate" => text(docs.aggregate(p.aggregate()).await?),
         "query" => text(docs.query(p.query()).await?),
         "explain" => text(docs.explain(p.query())?),
         "count" => text(docs.count(p.filter()).await?),
@@ -98,95 +101,18 @@ async fn kv(kv: &Kv, method: &str, p: Arguments<'_>) -> Result<String> {
     })
 }
 
-fn text(result: impl Serialize) -> String {
+pub(super) fn updated(data: Option<Json>) -> String {
+    data.map_or(applied(false), |data| format!(r#"{{"applied":true,"data":{data}}}"#))
+}
+
+pub(super) fn text(result: impl Serialize) -> String {
     serde_json::to_string(&result).unwrap()
 }
 
-fn applied(applied: bool) -> String {
+pub(super) fn applied(applied: bool) -> String {
     text(json!({ "applied": applied }))
 }
 
-fn set(revision: Option<Revision>) -> String {
+pub(super) fn set(revision: Option<Revision>) -> String {
     revision.map_or(applied(false), |new| text(json!({ "applied": true, "revision": new })))
-}
-
-#[derive(Clone, Copy)]
-struct Arguments<'a>(&'a Params);
-
-impl Arguments<'_> {
-    fn get<T: DeserializeOwned>(self, name: &str) -> Option<T> {
-        serde_json::from_str(self.0.get(name)?.get()).unwrap()
-    }
-
-    fn string(self, name: &str) -> String {
-        self.get(name).unwrap()
-    }
-
-    fn members(self, name: &str) -> Map<String, Value> {
-        self.get(name).unwrap_or_default()
-    }
-
-    fn expected(self) -> Result<Option<Revision>> {
-        self.get::<String>("expectedRevision").map(|text| text.parse()).transpose()
-    }
-
-    fn filter(self) -> Filter {
-        let mut filter = Filter::all();
-        for (name, condition) in self.members("where") {
-            let terms = match &condition {
-                Value::Null => vec![field(&name).is_null()],
-                Value::Object(operators) => {
-                    operators.iter().map(|(op, v)| term(&name, op, v)).collect()
-                }
-                value => vec![field(&name).eq(operand(value))],
-            };
-            filter = terms.into_iter().fold(filter, Filter::and);
-        }
-        filter
-    }
-
-    fn query(self) -> Query {
-        let mut query = Query::new().filter(self.filter());
-        for (name, direction) in self.members("orderBy") {
-            query = if direction == "desc" { query.desc(name) } else { query.asc(name) };
-        }
-        let query = self.get("limit").into_iter().fold(query, Query::limit);
-        self.get::<String>("cursor").into_iter().fold(query, Query::cursor)
-    }
-
-    fn update(self) -> Update {
-        let mut update = Update::new();
-        // Counters go first, so that the order of new keys cannot come from the order of these calls.
-        for (name, delta) in self.members("delta") {
-            update = match delta["inc"].as_i64() {
-                Some(amount) => update.inc(&name, amount),
-                None => update.dec(&name, delta["dec"].as_i64().unwrap()),
-            };
-        }
-        let set: Params = self.get("set").unwrap_or_default();
-        set.iter().fold(update, |update, (name, value)| update.set(name, value))
-    }
-}
-
-fn term(name: &str, operator: &str, value: &Value) -> Filter {
-    match operator {
-        "gt" => field(name).gt(operand(value)),
-        "gte" => field(name).gte(operand(value)),
-        "lt" => field(name).lt(operand(value)),
-        "lte" => field(name).lte(operand(value)),
-        "in" => field(name).one_of(value.as_array().unwrap().iter().map(operand)),
-        "startsWith" => field(name).starts_with(value.as_str().unwrap()),
-        _ => panic!("Rust has no operator {operator}"),
-    }
-}
-
-fn operand(value: &Value) -> Operand {
-    match value {
-        Value::Null => None::<bool>.into(),
-        Value::Bool(value) => (*value).into(),
-        Value::String(text) => text.into(),
-        Value::Number(number) if let Some(integer) = number.as_i64() => integer.into(),
-        Value::Number(number) if let Some(integer) = number.as_u64() => integer.into(),
-        _ => value.as_f64().expect("Rust has no such operand").into(),
-    }
 }

@@ -2,6 +2,7 @@
 //! with the library.
 
 mod compare;
+mod composite;
 pub(crate) mod random;
 
 use std::cmp::Ordering;
@@ -16,6 +17,8 @@ pub(crate) struct Row {
     pub(crate) id: String,
     data: Value,
     created: u64,
+    /// The milliseconds that it has left.
+    life: Option<u64>,
 }
 
 /// Rows are in creation order.
@@ -53,6 +56,13 @@ impl Model {
         allowed
     }
 
+    pub(crate) fn wait(&mut self, millis: u64) {
+        self.rows.retain_mut(|row| {
+            row.life = row.life.map(|life| life.saturating_sub(millis));
+            row.life != Some(0)
+        });
+    }
+
     /// Answers a call that uses no revision and no cursor. One that fails changes nothing.
     pub(crate) fn call(&mut self, method: &str, params: &Value) -> Answer {
         let before = self.clone();
@@ -64,7 +74,7 @@ impl Model {
         Ok(match method {
             "get" => self.find(id).map_or(Value::Null, |row| row.data.clone()),
             "exists" => self.find(id).is_some().into(),
-            "put" => self.put(id, &params["data"])?,
+            "put" => self.put(id, &params["data"], params["ttlMs"].as_u64())?,
             "delete" => self.delete(id).into(),
             "getMany" => {
                 let mut found = Vec::new();
@@ -77,14 +87,20 @@ impl Model {
             }
             "putMany" => {
                 for item in elements(&params["items"]) {
-                    self.put(&item["id"], &item["data"])?;
+                    self.put(&item["id"], &item["data"], item["ttlMs"].as_u64())?;
                 }
                 Value::Null
             }
             "deleteMany" => elements(&params["ids"]).filter(|id| self.delete(id)).count().into(),
-            "updateIf" => match self.updated(params) {
+            "deleteWhere" => {
+                self.rows.extract_if(.., |row| matches(&row.data, &params["where"])).count().into()
+            }
+            "aggregate" => self.aggregate(params),
+            "atomic" => self.atomic(params)?,
+            "updateIf" | "upsert" => match self.updated(params, method == "upsert") {
                 Some(data) => {
-                    self.put(id, &data).map(|_| json!({ "applied": true, "data": data }))?
+                    let life = params["ttlMs"].as_u64().or(self.find(id).and_then(|row| row.life));
+                    self.put(id, &data, life).map(|_| json!({ "applied": true, "data": data }))?
                 }
                 None => json!({ "applied": false }),
             },
@@ -128,15 +144,15 @@ impl Model {
         self.rows.iter().any(|row| row.id != id && clash(row))
     }
 
-    fn put(&mut self, id: &Value, data: &Value) -> Answer {
+    fn put(&mut self, id: &Value, data: &Value, life: Option<u64>) -> Answer {
         let (id, data) = (id.as_str().unwrap().to_owned(), data.clone());
         if self.clashes(&id, &data) {
             return Err(ErrorKind::UniqueViolation);
         }
         self.created += 1;
         match self.rows.iter_mut().find(|row| row.id == id) {
-            Some(row) => row.data = data,
-            None => self.rows.push(Row { id, data, created: self.created }),
+            Some(row) => (row.data, row.life) = (data, life),
+            None => self.rows.push(Row { id, data, created: self.created, life }),
         }
         Ok(Value::Null)
     }
@@ -145,9 +161,10 @@ impl Model {
         self.rows.extract_if(.., |row| row.id == *id).count() > 0
     }
 
-    fn updated(&self, update: &Value) -> Option<Value> {
+    fn updated(&self, update: &Value, creates: bool) -> Option<Value> {
         let safe = |n: f64| (n.fract() == 0.0 && n.abs() < 2_f64.powi(53)).then_some(n);
-        let mut data = self.find(&update["id"])?.data.clone();
+        let created = creates.then(|| update.get("create").cloned().unwrap_or(json!({})));
+        let mut data = self.find(&update["id"]).map(|row| row.data.clone()).or(created)?;
         if !data.is_object() || !matches(&data, &update["where"]) {
             return None;
         }
@@ -158,6 +175,9 @@ impl Model {
             let before = if data[field].is_null() { 0.0 } else { safe(data[field].as_f64()?)? };
             let amount = delta["inc"].as_f64().unwrap_or_else(|| -delta["dec"].as_f64().unwrap());
             data[field] = json!(safe(before + amount)? as i64);
+        }
+        for field in update["unset"].as_array().into_iter().flatten() {
+            data.as_object_mut()?.shift_remove(field.as_str()?);
         }
         Some(data)
     }

@@ -106,11 +106,30 @@ impl Random {
     }
 
     pub(crate) fn item(&mut self) -> Value {
-        let data = match self.below(12) {
+        let mut data = match self.below(12) {
             0 => self.value(),
             size => self.object(size.min(3), Self::value),
         };
-        json!({ "id": self.id(), "data": data })
+        if data.is_object() {
+            // What is summed: a few quarters, or no number.
+            data["n"] = self.pick(&[
+                json!(1),
+                json!(-2.25),
+                json!(0.5),
+                json!(40.0),
+                json!("3"),
+                json!(null),
+            ]);
+        }
+        let item = json!({ "id": self.id(), "data": data });
+        self.perhaps_expiring(item)
+    }
+
+    fn perhaps_expiring(&mut self, mut params: Value) -> Value {
+        if self.below(3) == 0 {
+            params["ttlMs"] = json!(1 + self.below(8));
+        }
+        params
     }
 
     fn condition(&mut self) -> Value {
@@ -150,24 +169,55 @@ impl Random {
 
     /// A call that [`Model::call`](super::Model::call) answers.
     pub(crate) fn call(&mut self) -> (&'static str, Value) {
-        match self.below(14) {
+        match self.below(20) {
             0..=2 => ("put", self.item()),
             3 | 4 => ("putMany", json!({ "items": self.list(6, Self::item) })),
             5 | 6 => (self.pick(&["get", "exists", "delete"]), json!({ "id": self.id() })),
             7 => (self.pick(&["getMany", "deleteMany"]), json!({ "ids": self.list(5, Self::id) })),
             8..=10 => ("count", json!({ "where": self.filter() })),
-            _ => {
-                let mut update = json!({ "id": self.id(), "where": self.filter() });
-                let size = 1 + self.below(2);
-                for field in self.fields(size) {
-                    let amount = self.pick(&[1, 1, -2, 0, (1_i64 << 53) - 1]);
-                    match self.pick(&["set", "set", "inc", "dec"]) {
-                        "set" => update["set"][field] = self.value(),
-                        operator => update["delta"][field][operator] = amount.into(),
-                    }
-                }
-                ("updateIf", update)
+            11 | 12 => ("aggregate", self.aggregate()),
+            13 if self.below(2) == 0 => {
+                ("deleteWhere", json!({ "where": self.object(1, Self::condition) }))
+            }
+            _ => self.update(),
+        }
+    }
+
+    /// The method and parameters of a step that the model's `atomic` answers.
+    pub(crate) fn step(&mut self) -> (&'static str, Value) {
+        match self.below(8) {
+            0..=2 => ("put", self.item()),
+            3 => ("delete", json!({ "id": self.id() })),
+            4 => ("check", json!({ "id": self.id(), "expectedRevision": null })),
+            _ => self.update(),
+        }
+    }
+
+    fn aggregate(&mut self) -> Value {
+        let mut some = |most| {
+            let size = self.below(most);
+            self.fields(size)
+        };
+        let (groups, min, max) = (some(3), some(2), some(3));
+        let [sum, avg] = [(); 2].map(|()| vec!["n"; self.below(2)]);
+        json!({ "where": self.filter(), "groupBy": groups, "sum": sum, "avg": avg, "min": min, "max": max })
+    }
+
+    fn update(&mut self) -> (&'static str, Value) {
+        let (method, mut update) = match self.below(4) {
+            0 => ("upsert", json!({ "id": self.id() })),
+            1 => ("upsert", json!({ "id": self.id(), "create": self.object(2, Self::value) })),
+            _ => ("updateIf", json!({ "id": self.id(), "where": self.filter() })),
+        };
+        let size = 1 + self.below(2);
+        for field in self.fields(size) {
+            let amount = self.pick(&[1, 1, -2, 0, (1_i64 << 53) - 1]);
+            match self.pick(&["set", "set", "inc", "dec", "unset"]) {
+                "set" => update["set"][field] = self.value(),
+                "unset" => update["unset"] = json!([field]),
+                operator => update["delta"][field][operator] = amount.into(),
             }
         }
+        (method, self.perhaps_expiring(update))
     }
 }

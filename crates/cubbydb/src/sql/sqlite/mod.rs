@@ -1,14 +1,14 @@
 //! SQLite's dialect, which D1 shares.
-//!
-//! Tables and indexes use only what SQLite 3.37 knows, so that an operator's own `sqlite3` can
-//! write them.
 
-use super::page::{Page, named, order_by};
+mod page;
+mod schema;
+
+use super::page::Page;
 use super::{Binder, BuiltIndex, Dialect, Table};
-use crate::backend::Statement;
 use crate::backend::sqlite::errors;
+use crate::backend::{Row, Statement};
 use crate::manifest::FieldName;
-use crate::query::{Patch, Seek, SortKey};
+use crate::query::{Patch, SortKey};
 use crate::{json, limits};
 
 // SQLite sorts numbers, then text, then blobs. These blobs stand for the other keys.
@@ -18,29 +18,21 @@ const CONTAINER: &str = "x'03'";
 const NULL: &str = "x'04'";
 
 const NEW_REVISION: &str = "lower(hex(randomblob(12)))";
-const NOW: &str = "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER)";
 
 /// D1 allows a function 32 arguments: the document, and a path and a value for each of these.
 const FIELDS_PER_CALL: usize = 15;
 
 pub(crate) struct SqliteDialect {
     list_bytes: usize,
-    /// The most bytes that an update may leave in a document, and the JSON path that fails it.
-    document_limit: (usize, &'static str),
     pub(super) remote: bool,
 }
 
-pub(crate) const SQLITE: SqliteDialect = SqliteDialect {
-    list_bytes: 8 << 20,
-    document_limit: (limits::DOCUMENT_BYTES, errors::DOCUMENT_TOO_LARGE),
-    remote: false,
-};
+pub(crate) const SQLITE: SqliteDialect = SqliteDialect { list_bytes: 8 << 20, remote: false };
 
 #[cfg(feature = "d1")]
 pub(crate) const D1: SqliteDialect = SqliteDialect {
     // Escaping may double a list, which must then be no larger than a row.
     list_bytes: limits::D1_ROW_BYTES / 2 - 100,
-    document_limit: (limits::D1_ROW_BYTES, errors::ROW_TOO_LARGE),
     remote: true,
 };
 
@@ -52,34 +44,6 @@ fn key_of(json_type: &str, value: &str) -> String {
     )
 }
 
-fn size(text: &str) -> String {
-    format!("length(CAST({text} AS BLOB))")
-}
-
-/// SQLite runs a page's statements one at a time, and stops when the page is full.
-fn seek(page: &Page<'_>, seek: &Seek<'_>) -> Statement {
-    let (dialect, rows) = (page.reads.dialect, page.rows);
-    let mut binder = Binder::new(dialect);
-    let matches = page.reads.matches(&mut binder, seek);
-    let keys: Vec<_> = seek.order.iter().map(|(field, _)| dialect.sort_key(field)).collect();
-    let sql = if seek.in_order {
-        let (data, order) = (page.data("data"), order_by(&seek.order, &keys, "seq", seek.ties));
-        format!("SELECT id, {data}, seq FROM {matches} ORDER BY {order} LIMIT {rows}")
-    } else {
-        // Only keys go through the sorter, and documents are fetched for the page alone. For an
-        // `in`, SQLite leaves each value's walk as soon as it has no more to offer the page.
-        let (names, columns) = named(&keys);
-        let (table, data) = (page.reads.table.name(), page.data("t.data"));
-        let order = order_by(&seek.order, &names, "seq", seek.ties);
-        format!(
-            "SELECT t.id, {data}, page.seq AS seq \
-             FROM (SELECT seq{columns} FROM {matches} ORDER BY {order} LIMIT {rows}) AS page \
-             CROSS JOIN {table} AS t WHERE t.seq = page.seq ORDER BY {order}"
-        )
-    };
-    binder.finish(sql)
-}
-
 /// A packed string or number as an SQL value.
 fn unpack(binder: &mut Binder<'_>, json: impl Into<String>) -> String {
     let (array, at) = binder.pack(json);
@@ -89,6 +53,19 @@ fn unpack(binder: &mut Binder<'_>, json: impl Into<String>) -> String {
 impl Dialect for SqliteDialect {
     fn parameter_mark(&self) -> char {
         '?'
+    }
+
+    fn is_embedded(&self) -> bool {
+        !self.remote
+    }
+
+    fn size(&self, text: &str) -> String {
+        format!("length(CAST({text} AS BLOB))")
+    }
+
+    // A bad JSON path is the one error with a text of our own that SQL can raise outside a trigger.
+    fn raise(&self, mark: &str) -> String {
+        format!("json_extract('1', coalesce({mark}, '$'))")
     }
 
     fn sort_key(&self, field: &FieldName) -> String {
@@ -118,6 +95,22 @@ impl Dialect for SqliteDialect {
         format!("IN (SELECT {} FROM json_each({array}, '$[{at}]'))", key_of("type", "atom"))
     }
 
+    // A double goes as such, and the rest as JSON: D1 would round an integer and drop an infinity.
+    fn key_out(&self, key: &str) -> String {
+        format!(
+            "CASE WHEN typeof({key}) = 'real' AND {key} - {key} = 0 THEN {key} \
+             WHEN typeof({key}) <> 'blob' THEN json_quote({key}) WHEN {key} = {FALSE} THEN 'false' \
+             WHEN {key} = {TRUE} THEN 'true' WHEN {key} = {CONTAINER} THEN '[]' ELSE 'null' END"
+        )
+    }
+
+    fn key_in(&self, row: Row<'_>, column: usize) -> crate::Result<SortKey> {
+        match row.text(column) {
+            Ok(json) => SortKey::of(serde_json::from_str(json).map_err(crate::Error::corrupt)?),
+            Err(_) => row.double(column).map(SortKey::from),
+        }
+    }
+
     fn through_index(&self, table: &str, index: &str) -> String {
         format!("{table} INDEXED BY {index}")
     }
@@ -135,11 +128,15 @@ impl Dialect for SqliteDialect {
     }
 
     fn page(&self, page: &Page<'_>) -> Vec<Statement> {
-        page.seeks.iter().map(|one| seek(page, one)).collect()
+        page.seeks.iter().map(|one| page::seek(page, one)).collect()
     }
 
-    fn remote_size(&self, data: &str) -> Option<String> {
-        self.remote.then(|| size(data))
+    // `total` carries the error of each addition along. JSON other than a number counts as 0 in it.
+    fn total(&self, field: &FieldName, numbers: &str, in_index: bool) -> String {
+        match in_index {
+            true => format!("total({}) {numbers}", self.sort_key(field)),
+            false => format!("total(data -> '$.{field}')"),
+        }
     }
 
     fn items(&self, object: &str) -> String {
@@ -150,7 +147,7 @@ impl Dialect for SqliteDialect {
         true
     }
 
-    fn patch(&self, binder: &mut Binder<'_>, patch: &Patch) -> (String, Vec<String>) {
+    fn patch(&self, binder: &mut Binder<'_>, patch: &Patch, _: usize) -> (String, Vec<String>) {
         let mut tests = vec!["json_type(data) = 'object'".to_owned()];
         let mut changes = Vec::new();
         for (field, value) in &patch.set {
@@ -167,16 +164,20 @@ impl Dialect for SqliteDialect {
             ));
             changes.push(format!("'$.{field}', CAST({counter} AS INTEGER) + {amount}"));
         }
-        let calls = changes.chunks(FIELDS_PER_CALL);
-        let patched = calls.fold("data".to_owned(), |inner, some| {
-            format!("json_set({inner}, {})", some.join(", "))
+        let removals: Vec<_> = patch.unset.iter().map(|field| format!("'$.{field}'")).collect();
+        let calls = (changes.chunks(FIELDS_PER_CALL).map(|some| ("json_set", some)))
+            .chain(removals.chunks(2 * FIELDS_PER_CALL).map(|some| ("json_remove", some)));
+        let patched = calls.fold("data".to_owned(), |inner, (function, some)| {
+            format!("{function}({inner}, {})", some.join(", "))
         });
         (patched, tests)
     }
 
-    fn patched_data(&self) -> String {
-        let (limit, failure) = self.document_limit;
-        let size = size(if self.remote { "id || data" } else { "data" });
+    fn patched_data(&self, max_bytes: usize) -> String {
+        let (limit, failure, size) = match self.remote && max_bytes > limits::D1_ROW_BYTES {
+            true => (limits::D1_ROW_BYTES, errors::ROW_TOO_LARGE, self.size("id || data")),
+            false => (max_bytes, errors::DOCUMENT_TOO_LARGE, self.size("data")),
+        };
         format!("CASE WHEN {size} <= {limit} THEN data ELSE json_extract(data, '{failure}') END")
     }
 
@@ -197,18 +198,14 @@ impl Dialect for SqliteDialect {
     }
 
     fn create_table(&self, table: &Table) -> Vec<Statement> {
-        let name = table.name();
-        // The document comes last, so that the other columns are read without its overflow pages.
-        let create = format!(
-            "CREATE TABLE {name} (seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, \
-             revision TEXT NOT NULL DEFAULT ({NEW_REVISION}), \
-             created_at INTEGER NOT NULL DEFAULT ({NOW}), updated_at INTEGER NOT NULL DEFAULT ({NOW}), \
-             expires_at INTEGER, data TEXT NOT NULL) STRICT"
-        );
-        let revise = format!(
-            "CREATE TRIGGER {name}_revise AFTER UPDATE ON {name} WHEN NEW.revision = OLD.revision \
-             BEGIN UPDATE {name} SET revision = {NEW_REVISION}, updated_at = {NOW} WHERE seq = NEW.seq; END"
-        );
-        vec![create.into(), table.expiry_index().into(), revise.into()]
+        schema::create_table(table)
+    }
+
+    fn create_meter(&self, table: &Table) -> Vec<String> {
+        schema::create_meter(self, table)
+    }
+
+    fn drop_meter(&self, table: &Table) -> Vec<String> {
+        schema::meter_triggers(table).map(|name| format!("DROP TRIGGER IF EXISTS {name}")).into()
     }
 }

@@ -1,0 +1,212 @@
+//! The methods that write one key, alone or as steps of `atomic`.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::replies::Room;
+use super::variant;
+use crate::error::{Error, Quoted, Result};
+use crate::json::{self, Members};
+use crate::key::Revision;
+use crate::limits;
+use crate::plugin::{Given, Outcome, Plugin, Step, StepResult};
+use crate::query::{self, Filter, Update};
+
+const EXPECTED: &str = "expectedRevision";
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum OfCollection {
+    Put,
+    Delete,
+    CompareAndSet,
+    CompareAndDelete,
+    UpdateIf,
+    Upsert,
+    Check,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum OfKv {
+    Set,
+    Delete,
+    CompareAndSet,
+    CompareAndDelete,
+    Check,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Method {
+    Collection(OfCollection),
+    Kv(OfKv),
+}
+
+impl Method {
+    pub(super) fn named(method: &str) -> Option<Self> {
+        match method.split_once('.')? {
+            ("storage", name) => variant(name).map(Self::Collection),
+            ("kv", name) => variant(name).map(Self::Kv),
+            _ => None,
+        }
+    }
+
+    /// A check is only ever a step.
+    pub(super) fn stands_alone(&self) -> bool {
+        !matches!(self, Self::Collection(OfCollection::Check) | Self::Kv(OfKv::Check))
+    }
+
+    fn step(self, plugin: &Plugin, mut params: Members<'_>) -> Result<Step> {
+        params.only(|p| match self {
+            Self::Collection(method) => collection_step(plugin, method, p),
+            Self::Kv(method) => kv_step(plugin, method, p),
+        })
+    }
+}
+
+pub(super) async fn call(
+    plugin: &Plugin,
+    method: Method,
+    params: Members<'_>,
+    room: Room,
+) -> Result<String> {
+    match plugin.alone(method.step(plugin, params)?).await? {
+        Some(result) => room.fill(Reply::of(&result)?),
+        None => room.fill(Reply::NotApplied { applied: false, failed_at: None }),
+    }
+}
+
+pub(super) async fn atomic(plugin: &Plugin, mut params: Members<'_>, room: Room) -> Result<String> {
+    let steps =
+        params.only(|p| json::elements(p.required("steps")?, "steps", limits::ATOMIC_STEPS))?;
+    let parse = |(at, json)| step(plugin, json).map_err(|e| e.context(format_args!("step {at}")));
+    let steps: Vec<_> = steps.into_iter().enumerate().map(parse).collect::<Result<_>>()?;
+    match plugin.atomic(steps).await? {
+        Outcome::Applied(results) => {
+            let results = results.iter().map(Reply::of).collect::<Result<_>>()?;
+            room.fill(Reply::Results { applied: true, results })
+        }
+        Outcome::FailedAt(at) => {
+            room.fill(Reply::NotApplied { applied: false, failed_at: Some(at) })
+        }
+    }
+}
+
+fn step(plugin: &Plugin, json: &RawValue) -> Result<Step> {
+    let mut step = Members::parse(json, "a step")?;
+    let (name, params) = step.only(|s| Ok((s.string("method")?, s.required("params")?)))?;
+    let method = Method::named(&name).ok_or_else(|| {
+        Error::invalid(format!("{} cannot be a step", Quoted(&name)))
+            .with_suggestion("a step writes one key or checks its revision; read before the call")
+    })?;
+    method.step(plugin, Members::parse(params, "\"params\"")?)
+}
+
+fn collection_step<'a>(plugin: &Plugin, method: OfCollection, p: &mut Members<'a>) -> Result<Step> {
+    use OfCollection::{Check, CompareAndDelete, CompareAndSet, Delete, Put, UpdateIf, Upsert};
+    let mut collection = plugin.collection::<&'a RawValue>(&p.string("collection")?)?;
+    if matches!(method, Put | CompareAndSet | UpdateIf | Upsert)
+        && let Some(ttl) = ttl(p)?
+    {
+        collection = collection.with_ttl(ttl);
+    }
+    let (step, id) = (collection.step(), p.string("id")?);
+    Ok(match method {
+        Put => step.put(&id, &p.required("data")?),
+        Delete => step.delete(&id),
+        CompareAndSet => step.compare_and_set(&id, expected(p)?.as_ref(), &p.required("data")?),
+        CompareAndDelete => step.compare_and_delete(&id, &expected_present(p)?),
+        UpdateIf => {
+            step.update_if(&id, Filter::from_raw(p.required("where")?)?, Update::from_params(p)?)
+        }
+        Upsert => {
+            let update = Update::from_params(p)?;
+            step.upsert(&id, p.optional("create").into_iter().fold(update, Update::or_create))
+        }
+        Check => step.check(&id, expected(p)?.as_ref()),
+    })
+}
+
+fn kv_step(plugin: &Plugin, method: OfKv, p: &mut Members<'_>) -> Result<Step> {
+    let mut kv = plugin.kv();
+    if matches!(method, OfKv::Set | OfKv::CompareAndSet)
+        && let Some(ttl) = ttl(p)?
+    {
+        kv = kv.with_ttl(ttl);
+    }
+    let (step, key) = (kv.step(), p.string("key")?);
+    Ok(match method {
+        OfKv::Set => step.set(&key, p.required("value")?),
+        OfKv::Delete => step.delete(&key),
+        OfKv::CompareAndSet => {
+            step.compare_and_set(&key, expected(p)?.as_ref(), p.required("value")?)
+        }
+        OfKv::CompareAndDelete => step.compare_and_delete(&key, &expected_present(p)?),
+        OfKv::Check => step.check(&key, expected(p)?.as_ref()),
+    })
+}
+
+/// An optional `ttlMs`.
+pub(super) fn ttl(params: &mut Members<'_>) -> Result<Option<Duration>> {
+    let Some(ttl) = params.optional("ttlMs") else { return Ok(None) };
+    match query::integer(ttl) {
+        Some(millis @ 1..) => Ok(Some(Duration::from_millis(millis.unsigned_abs()))),
+        _ => Err(Error::invalid("\"ttlMs\" must be a whole number of milliseconds above zero")),
+    }
+}
+
+/// `expectedRevision`, which must be there. Null stands for an absent key.
+fn expected(params: &mut Members<'_>) -> Result<Option<Revision>> {
+    let revision = params.required(EXPECTED)?;
+    (!json::is_null(revision)).then(|| json::string(revision, EXPECTED)?.try_into()).transpose()
+}
+
+/// `expectedRevision`, where null would mean nothing.
+fn expected_present(params: &mut Members<'_>) -> Result<Revision> {
+    expected(params)?.ok_or_else(|| Error::invalid(format!("\"{EXPECTED}\" must be a string")))
+}
+
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+enum Reply<'a> {
+    Nothing,
+    Existed(bool),
+    Applied {
+        applied: bool,
+    },
+    Revision {
+        applied: bool,
+        revision: &'a Revision,
+    },
+    Document {
+        applied: bool,
+        data: &'a RawValue,
+    },
+    Results {
+        applied: bool,
+        results: Vec<Reply<'a>>,
+    },
+    NotApplied {
+        applied: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        failed_at: Option<usize>,
+    },
+}
+
+impl<'a> Reply<'a> {
+    fn of(result: &'a StepResult) -> Result<Self> {
+        let applied = true;
+        Ok(match &result.0 {
+            Given::Nothing => Self::Nothing,
+            Given::Applied => Self::Applied { applied },
+            Given::Existed(existed) => Self::Existed(*existed),
+            Given::Revision(revision) => Self::Revision { applied, revision },
+            Given::Document { text, .. } => Self::Document {
+                applied,
+                data: serde_json::from_str(text).map_err(Error::corrupt)?,
+            },
+        })
+    }
+}

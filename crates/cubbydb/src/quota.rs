@@ -1,0 +1,76 @@
+//! Caps on what a plugin may store.
+//!
+//! A cap is a setting of the process that writes, and is tested by the statement that writes. What
+//! a capped plugin uses is kept up by triggers on its tables, so it stays right whoever writes.
+
+use crate::database::Database;
+use crate::error::{Error, ErrorKind, Result};
+use crate::sql::usage::Meter;
+
+/// The most that one plugin may store, in all its collections and its key-value store together.
+///
+/// A write that would pass a cap fails with [`ErrorKind::QuotaExceeded`]. Deletes and writes that
+/// shrink always succeed, and expired records do not count. On PostgreSQL, concurrent writers may
+/// overshoot by what they have in flight.
+///
+/// ```
+/// use cubbydb::{Options, Quota};
+///
+/// let quota = Quota::new().max_bytes(500_000_000).max_records(1_000_000);
+/// let options = Options::new().quota("forms", quota);
+/// ```
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Quota {
+    pub(crate) bytes: Option<u64>,
+    pub(crate) records: Option<u64>,
+}
+
+impl Quota {
+    /// No cap yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Caps the UTF-8 bytes of ids and JSON.
+    pub fn max_bytes(self, bytes: u64) -> Self {
+        Self { bytes: Some(bytes), ..self }
+    }
+
+    /// Caps the number of documents and keys.
+    pub fn max_records(self, records: u64) -> Self {
+        Self { records: Some(records), ..self }
+    }
+
+    /// `unit` is that of `cap`.
+    pub(crate) fn exceeded(plugin: &str, cap: Option<u64>, unit: &str) -> Error {
+        let cap = cap.unwrap_or_default();
+        let message = format!("the plugin \"{plugin}\" would pass its quota of {cap} {unit}");
+        Error::new(ErrorKind::QuotaExceeded, message)
+            .with_suggestion("delete some of its data, or have the host raise the quota")
+    }
+}
+
+/// Meters the tables of a plugin that has a quota, and takes the meters off one that has none.
+///
+/// With `verify`, rows are counted, and a meter that disagrees starts afresh: SQLite tells no trigger
+/// of the rows that an operator's `REPLACE` removes.
+pub(crate) async fn meter(database: &Database, plugin: &str, verify: bool) -> Result<()> {
+    let (backend, dialect) = (&database.backend, database.dialect);
+    let capped = database.host.quotas.contains_key(plugin);
+    let tables = backend.read(Meter::all_of(dialect, plugin)).await?;
+    for row in tables.iter() {
+        let (meter, exists) = (Meter { dialect, table: row.integer(0)? }, row.integer(1)? > 0);
+        let is_off = async || -> Result<_> {
+            Ok(verify && backend.read(meter.error()).await?.only()?.integer(0)? != 0)
+        };
+        let change = match (capped, exists) {
+            (false, false) => continue,
+            (false, true) => meter.remove(),
+            (true, true) if !is_off().await? => continue,
+            (true, _) => meter.install(),
+        };
+        backend.change_schema(change).await.map(drop)?;
+    }
+    Ok(())
+}
