@@ -15,9 +15,8 @@ const KEYS: usize = 100_000;
 
 #[tokio::main]
 async fn main() -> Result {
-    // The build's folder is on a real disk, which the system's temporary one may not be.
-    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let path = |name: &str| folder.path().join(name).display().to_string();
+    let folder = cubbydb_bench::Folder::new(env!("CARGO_TARGET_TMPDIR"))?;
+    let path = |name: &str| folder.path(name);
 
     // First, while the peak is still its own.
     if selected("sweep") {

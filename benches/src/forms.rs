@@ -69,6 +69,11 @@ pub async fn install(store: &Store, id: &str) -> Result<Collection<Submission>> 
     Ok(store.load(manifest.build()?).await?.collection("submissions")?)
 }
 
+/// Stores submission `number`.
+pub async fn put(submissions: &Collection<Submission>, number: usize) -> Result {
+    Ok(submissions.put(&id(number), &submission(number)).await?)
+}
+
 /// Stores the first `count` submissions.
 pub async fn fill(submissions: &Collection<Submission>, count: usize) -> Result {
     let mut import = submissions.import().await?;

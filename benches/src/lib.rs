@@ -1,10 +1,12 @@
 //! What the benchmarks share. Each figure is a ratio of two things timed in turns in one run.
 
+mod folder;
 pub mod forms;
 pub mod postgres;
 mod report;
 mod timing;
 
+pub use folder::Folder;
 pub use report::{Target, heading, peak_memory, report, selected};
 pub use timing::{Pair, compare};
 

@@ -1,5 +1,7 @@
 //! The PostgreSQL server that `scripts/test` starts.
 
+use std::time::UNIX_EPOCH;
+
 use tokio_postgres::{Client, NoTls};
 
 use crate::{Result, selected};
@@ -13,7 +15,7 @@ pub async fn schema_for(section: &str) -> Result<Option<String>> {
         println!("\nNOT RUN: {section} needs a server. Run it through scripts/test.");
         return Ok(None);
     };
-    let schema = format!("{}_{}", section.replace('-', "_"), std::process::id());
+    let schema = format!("bench_{}", UNIX_EPOCH.elapsed()?.as_nanos());
     connect(&server).await?.batch_execute(&format!("CREATE SCHEMA {schema}")).await?;
     Ok(Some(format!("{server}?sslmode=disable&options=-csearch_path%3D{schema}")))
 }

@@ -26,8 +26,8 @@ pub fn heading(title: &str, subject: &str, reference: &str) {
 }
 
 /// Prints one row.
-pub fn report(name: &str, Pair { subject, reference }: Pair, target: Target) {
-    let ratio = subject.as_secs_f64() / reference.as_secs_f64();
+pub fn report(name: &str, pair: Pair, target: Target) {
+    let (Pair { subject, reference }, ratio) = (pair, pair.ratio());
     let verdict = |met| if met { "" } else { ", missed" };
     let (ratio, target) = match target {
         Target::AtMost(most) => {

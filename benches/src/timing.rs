@@ -15,6 +15,13 @@ pub struct Pair {
     pub reference: Duration,
 }
 
+impl Pair {
+    /// How many times as long the subject takes.
+    pub fn ratio(&self) -> f64 {
+        self.subject.div_duration_f64(self.reference)
+    }
+}
+
 /// Runs `calls` calls of each side in every round, after one round to warm up. Each call gets a
 /// number that no earlier call of its side has had.
 pub async fn compare<A, B>(

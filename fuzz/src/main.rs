@@ -5,6 +5,7 @@
 
 #![cfg_attr(fuzzing, no_main)]
 
+mod backup;
 mod fixture;
 mod targets;
 

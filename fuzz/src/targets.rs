@@ -17,6 +17,7 @@ pub(crate) const ALL: &[(&str, Target)] = &[
     ("update", update),
     ("cursor", cursor),
     ("message", message),
+    ("backup", crate::backup::backup),
 ];
 
 /// The value, unless the input was refused. No input may make the database itself fail.

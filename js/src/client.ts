@@ -17,7 +17,7 @@ export interface ConnectOptions {
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
 }
 
-/** A plugin's token reaches `storage`, `kv` and `settings`. The host's reaches `provider`. */
+/** A plugin's token reaches `storage`, `kv`, `settings` and `atomic`. The host's reaches `provider`. */
 export interface Connection<S extends StorageDeclaration = StorageDeclaration> extends StorageContext<S> {
   readonly provider: StorageProvider;
 }

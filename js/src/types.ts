@@ -65,11 +65,46 @@ export interface ConditionalDeleteResult {
 
 export type NumericDelta = { inc: number } | { dec: number };
 
-export interface UpdateIfArgs<T> {
-  /** The guard. Its fields need no index, and `{}` adds no condition. */
-  where: WhereClause;
+export interface WriteOptions {
+  /** The record is absent this many milliseconds later. */
+  ttlMs?: number | undefined;
+}
+
+/** A change to top-level fields. Without `ttlMs`, the expiry stays as it is. */
+interface Change<T> extends WriteOptions {
   set?: Partial<T>;
   delta?: { [K in keyof T]?: NumericDelta };
+  unset?: readonly string[];
+}
+
+export interface UpdateIfArgs<T> extends Change<T> {
+  /** The guard. Its fields need no index, and `{}` adds no condition. */
+  where: WhereClause;
+}
+
+export interface UpsertArgs<T> extends Change<T> {
+  /** What an absent document starts as, before the change. `{}` by default. */
+  create?: Partial<T>;
+}
+
+export interface AggregateOptions<F extends string = string> {
+  where?: WhereClause<F> | undefined;
+  groupBy?: readonly F[] | undefined;
+  /** The fields of a measure need no index. Values that are not numbers are skipped. */
+  sum?: readonly string[] | undefined;
+  avg?: readonly string[] | undefined;
+  min?: readonly string[] | undefined;
+  max?: readonly string[] | undefined;
+}
+
+/** One row of an aggregate, with only the measures that were asked for. */
+export interface Group {
+  key: Record<string, string | number | boolean | null>;
+  count: number;
+  sum?: Record<string, number>;
+  avg?: Record<string, number | null>;
+  min?: Record<string, number | null>;
+  max?: Record<string, number | null>;
 }
 
 export type UpdateIfResult<T> = { applied: true; data: T } | { applied: false };
@@ -77,21 +112,32 @@ export type UpdateIfResult<T> = { applied: true; data: T } | { applied: false };
 /** A declared collection of JSON documents. Each call is atomic. */
 export interface StorageCollection<T = unknown, F extends string = string> {
   get(id: string): Promise<T | null>;
-  put(id: string, data: T): Promise<void>;
+  put(id: string, data: T, options?: WriteOptions): Promise<void>;
   /** Gives whether the document existed. */
   delete(id: string): Promise<boolean>;
   exists(id: string): Promise<boolean>;
   /** Gives those that were found, in the order asked. */
   getMany(ids: readonly string[]): Promise<Map<string, T>>;
-  putMany(items: readonly { id: string; data: T }[]): Promise<void>;
+  putMany(items: readonly ({ id: string; data: T } & WriteOptions)[]): Promise<void>;
   /** Gives how many documents were removed. */
   deleteMany(ids: readonly string[]): Promise<number>;
   getVersioned(id: string): Promise<VersionedValue<T> | null>;
   /** A revision of `null` means "only if absent". */
-  compareAndSet(id: string, expectedRevision: string | null, data: T): Promise<ConditionalWriteResult>;
+  compareAndSet(
+    id: string,
+    expectedRevision: string | null,
+    data: T,
+    options?: WriteOptions,
+  ): Promise<ConditionalWriteResult>;
   compareAndDelete(id: string, expectedRevision: string): Promise<ConditionalDeleteResult>;
   /** Checks the guard and applies the change in one step. It never inserts. */
   updateIf(id: string, args: UpdateIfArgs<T>): Promise<UpdateIfResult<T>>;
+  /** `updateIf` with no guard, which creates the document if it is absent. */
+  upsert(id: string, args: UpsertArgs<T>): Promise<UpdateIfResult<T>>;
+  /** Removes every match, and gives how many. `{}` matches all. */
+  deleteWhere(where: WhereClause<F>): Promise<number>;
+  /** Groups in ascending order of key. Without `groupBy` there is exactly one. */
+  aggregate(options?: AggregateOptions<F>): Promise<Group[]>;
   query(options?: QueryOptions<F>): Promise<PaginatedResult<{ id: string; data: T }>>;
   /** Every match, fetched a page at a time. `limit` is the size of a page. */
   iterate(options?: QueryOptions<F>): AsyncIterableIterator<{ id: string; data: T }>;
@@ -109,12 +155,17 @@ export interface ListOptions {
 /** A plugin's key-value store. Values are any JSON. */
 export interface KVAccess {
   get<T>(key: string): Promise<T | null>;
-  set(key: string, value: unknown): Promise<void>;
+  set(key: string, value: unknown, options?: WriteOptions): Promise<void>;
   delete(key: string): Promise<boolean>;
   /** Entries in code-point order of their keys. */
   list(prefix?: string, options?: ListOptions): Promise<{ key: string; value: unknown }[]>;
   getVersioned<T>(key: string): Promise<VersionedValue<T> | null>;
-  compareAndSet(key: string, expectedRevision: string | null, value: unknown): Promise<ConditionalWriteResult>;
+  compareAndSet(
+    key: string,
+    expectedRevision: string | null,
+    value: unknown,
+    options?: WriteOptions,
+  ): Promise<ConditionalWriteResult>;
   compareAndDelete(key: string, expectedRevision: string): Promise<ConditionalDeleteResult>;
 }
 
@@ -148,11 +199,46 @@ export type PluginStorage<S extends StorageDeclaration = StorageDeclaration> = {
     : StorageCollection;
 };
 
+type Expecting<Revision = string | null> = { expectedRevision: Revision };
+
+interface CollectionSteps<T> {
+  "storage.put": { data: T } & WriteOptions;
+  "storage.delete": unknown;
+  "storage.compareAndSet": Expecting & { data: T } & WriteOptions;
+  "storage.compareAndDelete": Expecting<string>;
+  "storage.updateIf": UpdateIfArgs<T>;
+  "storage.upsert": UpsertArgs<T>;
+  "storage.check": Expecting;
+}
+
+interface KVSteps {
+  "kv.set": { value: unknown } & WriteOptions;
+  "kv.delete": unknown;
+  "kv.compareAndSet": Expecting & { value: unknown } & WriteOptions;
+  "kv.compareAndDelete": Expecting<string>;
+  "kv.check": Expecting;
+}
+
+type StepOf<Steps, Place> = { [Method in keyof Steps]: { method: Method; params: Place & Steps[Method] } }[keyof Steps];
+
+/** A step names its collection as text, so one without a declared type takes any fields. */
+type DocumentOf<D> = D extends CollectionDeclaration<infer T> ? (unknown extends T ? any : T) : any;
+
+/** A write of one key, or a check of its revision, where `null` means "must be absent". */
+export type AtomicStep<S extends StorageDeclaration = StorageDeclaration> =
+  | { [Name in keyof S]: StepOf<CollectionSteps<DocumentOf<S[Name]>>, { collection: Name; id: string }> }[keyof S]
+  | StepOf<KVSteps, { key: string }>;
+
+/** Each step's usual result, or else the position of the first whose condition failed. */
+export type AtomicResult = { applied: true; results: unknown[] } | { applied: false; failedAt: number };
+
 /** All that a plugin can store. */
 export interface StorageContext<S extends StorageDeclaration = StorageDeclaration> {
   readonly storage: PluginStorage<S>;
   readonly kv: KVAccess;
   readonly settings: SettingsAccess;
+  /** Applies writes across the collections and the key-value store, in order, all or nothing. */
+  atomic(steps: readonly AtomicStep<S>[]): Promise<AtomicResult>;
 }
 
 export interface PluginContext<S extends StorageDeclaration = StorageDeclaration> extends StorageContext<S> {

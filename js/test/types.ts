@@ -22,7 +22,7 @@ interface Order {
 
 const store = await open("memory:");
 const declared = { orders: collection<Order>({ indexes: ["state"] }), notes: { indexes: [["a", "b"]] } };
-const { storage, kv } = await store.load({ id: "shop", storage: declared });
+const { storage, kv, atomic } = await store.load({ id: "shop", storage: declared });
 
 const where: WhereClause = { state: { in: ["new", null] }, count: { gte: 1 } };
 const options: QueryOptions = { where, orderBy: { state: "desc" }, limit: 10 };
@@ -38,6 +38,21 @@ connect<typeof declared>("", "").storage.orders satisfies StorageCollection<Orde
 store.provider satisfies StorageProvider;
 ((error: unknown) => error instanceof StorageSerializationError && error.sqlState) satisfies Function;
 
+await storage.orders.put("a", { state: "new", count: 1 }, { ttlMs: 1000 });
+(await storage.orders.upsert("a", { create: { state: "new" }, delta: { count: delta } })) satisfies UpdateIfResult<Order>;
+(await storage.orders.aggregate({ groupBy: ["state"], sum: ["count"] }))[0]?.sum?.["count"] satisfies number | undefined;
+await atomic([
+  { method: "storage.updateIf", params: { collection: "orders", id: "a", ...change } },
+  { method: "storage.upsert", params: { collection: "notes", id: "a", delta: { seen: delta } } },
+  { method: "kv.check", params: { key: "lock", expectedRevision: null } },
+]);
+
+// @ts-expect-error A read cannot be a step.
+await atomic([{ method: "kv.get", params: { key: "a" } }]);
+// @ts-expect-error The step's document lacks a member.
+await atomic([{ method: "storage.put", params: { collection: "orders", id: "a", data: { state: "new" } } }]);
+// @ts-expect-error The filter is missing.
+await storage.orders.deleteWhere();
 // @ts-expect-error The collection is not declared.
 storage.order satisfies unknown;
 // @ts-expect-error A member is missing.

@@ -23,6 +23,8 @@ pub(crate) const INDEXES: [&str; 7] = [
     "status, created_at",
 ];
 
+pub(crate) const DELETE_SCORED: &str = "DELETE FROM submissions WHERE score >= 0";
+
 /// The guarded update, up to the placeholders for the new status and the id.
 pub(crate) fn review(status: &str, id: &str) -> String {
     format!(
@@ -40,6 +42,8 @@ pub(crate) trait Baseline {
     }
     async fn review(&mut self, id: &str, status: &str) -> Result<Option<Item>>;
     async fn count(&mut self, status: &str) -> Result<u64>;
+    /// Runs [`DELETE_SCORED`], and gives how many rows went.
+    async fn delete_scored(&mut self) -> Result<u64>;
     /// Runs a prepared `SELECT` of [`COLUMNS`].
     async fn page(&mut self, sql: &str) -> Result<Vec<Item>>;
 }

@@ -2,15 +2,11 @@
 
 use std::time::Instant;
 
-use cubbydb::{Collection, Query, Store};
-use cubbydb_bench::forms::{self, DOCUMENTS, Submission};
+use cubbydb::{Query, Store};
+use cubbydb_bench::forms::{self, DOCUMENTS, put};
 use cubbydb_bench::{Result, Target, compare, heading, peak_memory, report};
 use futures_util::TryStreamExt;
 use tokio::task::JoinSet;
-
-async fn put(submissions: &Collection<Submission>, number: usize) -> Result {
-    Ok(submissions.put(&forms::id(number), &forms::submission(number)).await?)
-}
 
 pub(crate) async fn neighbours_and_writers(alone: &Store, crowded: &Store) -> Result {
     for neighbour in 0..100 {

@@ -1,9 +1,10 @@
 //! Collections beside hand-written SQL on typed columns, and beside themselves at a larger size.
 //!
 //! Sections: `sqlite`, `sqlite-normal`, `sqlite-size`, `sqlite-load`, `sqlite-memory`,
-//! `postgres` and `postgres-size`.
+//! `sqlite-bulk`, `postgres`, `postgres-size` and `postgres-bulk`.
 
 mod baseline;
+mod bulk;
 mod calls;
 mod load;
 mod postgres;
@@ -17,9 +18,8 @@ use cubbydb_bench::{Result, Target, selected};
 
 #[tokio::main]
 async fn main() -> Result {
-    // The build's folder is on a real disk, which the system's temporary one may not be.
-    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let path = |name: &str| folder.path().join(name).display().to_string();
+    let folder = cubbydb_bench::Folder::new(env!("CARGO_TARGET_TMPDIR"))?;
+    let path = |name: &str| folder.path(name);
 
     // First, while the peak is still its own.
     if selected("sqlite-memory") {
@@ -43,6 +43,11 @@ async fn main() -> Result {
             (Store::open(&path("alone.db")).await?, Store::open(&path("crowded.db")).await?);
         load::neighbours_and_writers(&alone, &crowded).await?;
     }
+    if selected("sqlite-bulk") {
+        let typed = sqlite::Typed::create(&path("bulk-typed.db"), "full")?;
+        bulk::beside("SQLite", &Store::open(&path("bulk.db")).await?, typed).await?;
+        bulk::quota("SQLite", &path("quota.db")).await?;
+    }
     if let Some(url) = schema_for("postgres").await? {
         let (store, typed) = (Store::open(&url).await?, postgres::Typed::create(&url).await?);
         let targets = Targets { get: 1.5, put_many: 3.0, count_and_update: Target::None };
@@ -50,6 +55,11 @@ async fn main() -> Result {
     }
     if let Some(url) = schema_for("postgres-size").await? {
         shapes::at_ten_times("PostgreSQL", &Store::open(&url).await?).await?;
+    }
+    if let Some(url) = schema_for("postgres-bulk").await? {
+        let (store, typed) = (Store::open(&url).await?, postgres::Typed::create(&url).await?);
+        bulk::beside("PostgreSQL", &store, typed).await?;
+        bulk::quota("PostgreSQL", &url).await?;
     }
     Ok(())
 }

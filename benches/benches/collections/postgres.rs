@@ -117,6 +117,10 @@ impl Baseline for Typed {
         Ok(rows[0].get::<_, i64>(0).try_into()?)
     }
 
+    async fn delete_scored(&mut self) -> Result<u64> {
+        Ok(self.client.execute(baseline::DELETE_SCORED, &[]).await?)
+    }
+
     async fn page(&mut self, sql: &str) -> Result<Vec<Item>> {
         Ok(self.run(sql, &[]).await?.iter().map(item).collect())
     }

@@ -89,6 +89,10 @@ impl Baseline for Typed {
         Ok(count.query_row([status], |row| row.get::<_, u32>(0))?.into())
     }
 
+    async fn delete_scored(&mut self) -> Result<u64> {
+        Ok(self.connection.execute(baseline::DELETE_SCORED, [])? as u64)
+    }
+
     async fn page(&mut self, sql: &str) -> Result<Vec<Item>> {
         Ok(self
             .connection

@@ -44,6 +44,11 @@ impl Context {
         Ok(self.store.insert(store).clone())
     }
 
+    /// The store as the target of a restore or a migration, created if there is none.
+    pub(crate) async fn receiving_store(&mut self) -> Result<Store> {
+        Ok(self.store.insert(self.location.open_to_receive().await?).clone())
+    }
+
     /// Sends what is left of the output, and closes the store.
     pub(crate) async fn finish(mut self) -> Result {
         let flushed = self.out.flush();

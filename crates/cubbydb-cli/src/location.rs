@@ -19,6 +19,11 @@ pub(crate) struct Location {
 }
 
 impl Location {
+    /// A database alone, without any home.
+    pub(crate) fn of(url: &str) -> Self {
+        Self { db: Some(url.to_owned()), home: None }
+    }
+
     pub(crate) fn home(&self) -> Result<Home> {
         Ok(self.home.as_ref().map_or_else(|| Home::named("cubbydb"), Home::at)?)
     }
@@ -30,16 +35,24 @@ impl Location {
 
     /// Without `create`, no file or folder is made.
     pub(crate) async fn open(&self, create: bool) -> Result<Store> {
-        let mut options = Options::new().create(create);
+        self.open_with(Options::new().create(create), |home| home).await
+    }
+
+    /// As the target of a restore, a copy or a migration, which an earlier one may have left unfinished.
+    pub(crate) async fn open_to_receive(&self) -> Result<Store> {
+        self.open_with(Options::new().receiving(true), Home::for_migration).await
+    }
+
+    async fn open_with(&self, mut options: Options, adapt: fn(Home) -> Home) -> Result<Store> {
         let Some(mut url) = self.db.as_deref() else {
-            return Ok(self.home()?.open_with(options).await?);
+            return Ok(adapt(self.home()?).open_with(options).await?);
         };
         if self.is_provider_only() {
             options = options.provider(Registry::new().open(url).await?);
             url = "memory:";
         }
         Ok(match self.home {
-            Some(_) => self.home()?.with_database(url).open_with(options).await?,
+            Some(_) => adapt(self.home()?).with_database(url).open_with(options).await?,
             None => Store::open_with(url, options).await?,
         })
     }

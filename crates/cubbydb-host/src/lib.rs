@@ -21,7 +21,7 @@ mod open;
 mod secrets;
 mod triggerfish;
 
-pub use config::{Config, Quota};
+pub use config::Config;
 pub use home::{Folder, Home};
 pub use secrets::Secrets;
 

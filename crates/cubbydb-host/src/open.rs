@@ -35,8 +35,8 @@ impl Home {
             let provider = self.open_provider(backend, &secrets, &options).await?;
             options = options.provider(provider);
         }
-        if !config.quotas().is_empty() {
-            tracing::warn!("this release reads storage.quotas and does not enforce them");
+        for (plugin, quota) in config.quotas() {
+            options = options.quota(plugin, *quota);
         }
         options = options.retention(config.retention().clone());
 
@@ -67,7 +67,10 @@ impl Home {
         let opened = if self.registry.knows(&address) {
             self.registry.open(address).await
         } else {
-            address.open_store(options.clone()).await.map(|store| store.stored_provider())
+            address
+                .open_store(options.clone().receiving(false))
+                .await
+                .map(|store| store.stored_provider())
         };
         opened.map_err(|error| error.context("storage.provider"))
     }

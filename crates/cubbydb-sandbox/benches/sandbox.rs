@@ -11,8 +11,11 @@ const CALLS: usize = 100;
 
 #[tokio::main]
 async fn main() -> Result {
-    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let store = Store::open(&folder.path().join("sandbox.db").display().to_string()).await?;
+    if !cubbydb_bench::selected("sandbox") {
+        return Ok(());
+    }
+    let folder = cubbydb_bench::Folder::new(env!("CARGO_TARGET_TMPDIR"))?;
+    let store = Store::open(&folder.path("sandbox.db")).await?;
     let submissions = forms::install(&store, "forms").await?;
     let plugin = store.plugin("forms").await?.ok_or("the plugin is not installed")?;
 
@@ -20,7 +23,7 @@ async fn main() -> Result {
     let save = async |sandbox: &Sandbox, n| -> Result {
         Ok(sandbox.hook("save", (forms::id(n), forms::submission(n))).await?)
     };
-    let put = async |n| Ok(submissions.put(&forms::id(n), &forms::submission(n)).await?);
+    let put = async |n| forms::put(&submissions, n).await;
     // Each side of each row writes documents of its own.
     let [a, b, c, d] = [0, 1, 2, 3].map(|side| side * forms::DOCUMENTS);
     heading("Sandbox, SQLite with full durability", "In the sandbox", "The `put` alone");

@@ -15,7 +15,7 @@ pub(crate) type HostFunction = Arc<dyn Fn(Vec<Value>) -> Answer + Send + Sync>;
 type Log = Arc<dyn Fn(Level, &str) + Send + Sync>;
 
 /// The members that `ctx` has of its own.
-const BUILT_IN: [&str; 5] = ["plugin", "storage", "kv", "settings", "log"];
+const BUILT_IN: [&str; 6] = ["plugin", "storage", "kv", "settings", "atomic", "log"];
 /// Longer times are lowered to this, so that a deadline never overflows.
 const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 

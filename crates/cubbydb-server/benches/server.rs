@@ -48,8 +48,11 @@ async fn turn(
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result {
-    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let store = Store::open(&folder.path().join("server.db").display().to_string()).await?;
+    if !cubbydb_bench::selected("server") {
+        return Ok(());
+    }
+    let folder = cubbydb_bench::Folder::new(env!("CARGO_TARGET_TMPDIR"))?;
+    let store = Store::open(&folder.path("server.db")).await?;
     forms::fill(&forms::install(&store, "forms").await?, DOCUMENTS).await?;
     let (_, token) = Tokens::open(&store).await?.create(Scope::Plugin("forms".into())).await?;
 

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use crate::backend::{Executor, Fault, Rows};
 use crate::clock::Timestamp;
+use crate::database::Database;
 use crate::error::{Error, Result};
+use crate::sql::catalog::PluginRecord;
 use crate::sql::upkeep::Upkeep;
 
 /// The rows that one statement removes, so that other writers get their turn.
@@ -30,8 +32,28 @@ impl Ttl {
     }
 }
 
+/// Removes these plugins' records that have expired by `now`, or only counts them. Gives their number.
+pub(crate) async fn sweep(
+    database: &Database,
+    plugins: impl Iterator<Item = &PluginRecord>,
+    now: i64,
+    only_count: bool,
+) -> Result<u64> {
+    let mut expired = 0;
+    for plugin in plugins {
+        for table in plugin.tables.values() {
+            let table = Upkeep { dialect: database.dialect, table };
+            expired += match only_count {
+                true => count(&*database.backend, &table, now).await?,
+                false => remove(&*database.backend, &table, now).await?,
+            };
+        }
+    }
+    Ok(expired)
+}
+
 /// How many records of a table have expired by `now`.
-pub(crate) async fn count(executor: &dyn Executor, table: &Upkeep<'_>, now: i64) -> Result<u64> {
+async fn count(executor: &dyn Executor, table: &Upkeep<'_>, now: i64) -> Result<u64> {
     match executor.read(table.count_expired(now)).await {
         // The plugin has been purged since the catalog was read.
         Err(Fault::MissingTable) => Ok(0),

@@ -61,6 +61,7 @@
 //! | keep the host's own state | [`provider`], [`Store::provider`] |
 //! | remove what is too old | [`retention`], [`Store::sweep`] |
 //! | see what takes the space, look for damage, shrink the file | [`upkeep`] |
+//! | back up, restore, copy or migrate | `archive`, with the feature of that name |
 //! | serve a plugin in another process or language | [`Bridge`] |
 //! | tell failures apart | [`ErrorKind`], [`limits`] |
 
@@ -76,6 +77,8 @@ mod manual {}
 #[cfg(test)]
 extern crate self as cubbydb;
 
+#[cfg(feature = "archive")]
+pub mod archive;
 mod backend;
 mod backoff;
 mod bridge;

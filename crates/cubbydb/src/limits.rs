@@ -55,6 +55,8 @@ pub const INDEX_FIELDS: usize = 8;
 pub const SLUG_CHARS: usize = 64;
 /// Bytes in a manifest file.
 pub const MANIFEST_BYTES: usize = 8 * MIB;
+/// Bytes in one line of a backup: a host's value in which every character is escaped twice, and more.
+pub const BACKUP_LINE_BYTES: usize = 7 * VALUE_BYTES + MIB;
 /// Bytes in one bridge message, either way.
 pub const MESSAGE_BYTES: usize = 32 * MIB;
 /// Bytes in the `id` of a JSON-RPC request.

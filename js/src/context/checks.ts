@@ -11,6 +11,7 @@ export type Params = Record<string, unknown>;
 type Check = (value: unknown, what: string) => unknown;
 
 const BOUNDS = ["gt", "gte", "lt", "lte"];
+const FIELD_LISTS = ["unset", "groupBy", "sum", "avg", "min", "max"];
 
 /** An object literal from any realm, or an object with no prototype. */
 function isPlain(value: unknown): value is Params {
@@ -50,23 +51,42 @@ function delta(value: unknown, field: string): unknown {
   return value === undefined ? undefined : plain(value, `the delta of ${quoted(field)}`, scalar);
 }
 
+function fields(value: unknown, what: string): unknown {
+  return list(value, what, (field) => text(field, `a field of ${what}`));
+}
+
 /** The options that hold more than a scalar, by name. A name means the same in every call. */
 const OPTIONS = new Map<string, Check>([
   ["where", (value, what) => plain(value, what, filter)],
   ["orderBy", (value, what) => plain(value, what, (order, field) => scalar(order, `the order of ${quoted(field)}`))],
   ["set", (value, what) => plain(value, what, (member) => member)],
   ["delta", (value, what) => plain(value, what, delta)],
+  ["create", (value) => value],
+  ...FIELD_LISTS.map((name): [string, Check] => [name, fields]),
 ]);
 
 /** The parameters that come from a call's other arguments. */
-const POSITIONAL = ["collection", "id", "key", "prefix"];
+const POSITIONAL = ["collection", "id", "key", "prefix", "expectedRevision", "data", "value"];
+
+function option(value: unknown, name: string): unknown {
+  return value === undefined ? undefined : (OPTIONS.get(name) ?? scalar)(value, quoted(name));
+}
 
 /** A call's object of options, as parameters. One that is `undefined` counts as left out. */
 export function options(value: unknown = {}): Params {
-  return plain(value, "the options", (option, name) => {
+  return plain(value, "the options", (member, name) => {
     if (POSITIONAL.includes(name)) throw invalid(`unknown option ${quoted(name)}`);
-    return option === undefined ? undefined : (OPTIONS.get(name) ?? scalar)(option, quoted(name));
+    return option(member, name);
   });
+}
+
+/** A step of `atomic`, whose parameters are those of the call of its name. */
+export function step(value: unknown): Params {
+  const parameter = (member: unknown, name: string): unknown =>
+    name === "data" || name === "value" ? member : option(member, name);
+  return plain(value, "a step", (member, name) =>
+    name === "params" ? plain(member, "a step's params", parameter) : scalar(member, `${quoted(name)} of a step`),
+  );
 }
 
 /** The options of a function that sends no message, each with its `typeof`. A misspelt one must not be ignored. */

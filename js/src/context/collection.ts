@@ -29,13 +29,21 @@ export function collection(calls: Calls, name: string): StorageCollection {
     get: async (id) => read("get", { id: checkId(id) }),
     exists: async (id) => read("exists", { id: checkId(id) }),
     getVersioned: async (id) => read("getVersioned", { id: checkId(id) }),
-    put: async (id, data) => void (await write("put", { id: checkId(id), data })),
+    put: async (id, data, options) => void (await write("put", { id: checkId(id), data, ...check.options(options) })),
     delete: async (id) => write("delete", { id: checkId(id) }),
-    compareAndSet: async (id, revision, data) =>
-      write("compareAndSet", { id: checkId(id), expectedRevision: check.revision(revision), data }),
+    compareAndSet: async (id, revision, data, options) =>
+      write("compareAndSet", {
+        id: checkId(id),
+        expectedRevision: check.revision(revision),
+        data,
+        ...check.options(options),
+      }),
     compareAndDelete: async (id, revision) =>
       write("compareAndDelete", { id: checkId(id), expectedRevision: check.revision(revision) }),
     updateIf: async (id, args) => write("updateIf", { id: checkId(id), ...check.options(args) }),
+    upsert: async (id, args) => write("upsert", { id: checkId(id), ...check.options(args) }),
+    deleteWhere: async (where) => write("deleteWhere", check.options({ where })),
+    aggregate: async (options) => read("aggregate", check.options(options)),
     putMany: async (items) => void (await write("putMany", { items: check.list(items, "the items", checkItem) })),
     deleteMany: async (ids) => write("deleteMany", { ids: checkIds(ids) }),
     query: async (options) => read("query", check.options(options)),

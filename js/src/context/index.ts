@@ -2,6 +2,7 @@
 
 import type { LogAccess, PluginContext, PluginStorage, StorageContext } from "../types.js";
 import { type Calls, type Send, calls } from "./calls.js";
+import * as check from "./checks.js";
 import { collection } from "./collection.js";
 import { kv } from "./kv.js";
 
@@ -23,7 +24,12 @@ function storage(bridge: Calls, declared: string[]): PluginStorage {
 
 export function storageContext(send: Send, declared: string[] = []): StorageContext {
   const bridge = calls(send);
-  return { storage: storage(bridge, declared), kv: kv(bridge, ""), settings: kv(bridge, "settings:") };
+  return {
+    storage: storage(bridge, declared),
+    kv: kv(bridge, ""),
+    settings: kv(bridge, "settings:"),
+    atomic: async (steps) => bridge.write("atomic", { steps: check.list(steps, "the steps", check.step) }),
+  };
 }
 
 export function pluginContext(send: Send, { id, version, collections }: Loaded, log: LogAccess): PluginContext {

@@ -11,10 +11,16 @@ export function kv({ read, write }: Calls, base: string): KVAccess {
   return Object.freeze<KVAccess>({
     get: async (key) => read("kv.get", { key: full(key) }),
     getVersioned: async (key) => read("kv.getVersioned", { key: full(key) }),
-    set: async (key, value) => void (await write("kv.set", { key: full(key), value })),
+    set: async (key, value, options) =>
+      void (await write("kv.set", { key: full(key), value, ...check.options(options) })),
     delete: async (key) => write("kv.delete", { key: full(key) }),
-    compareAndSet: async (key, revision, value) =>
-      write("kv.compareAndSet", { key: full(key), expectedRevision: check.revision(revision), value }),
+    compareAndSet: async (key, revision, value, options) =>
+      write("kv.compareAndSet", {
+        key: full(key),
+        expectedRevision: check.revision(revision),
+        value,
+        ...check.options(options),
+      }),
     compareAndDelete: async (key, revision) =>
       write("kv.compareAndDelete", { key: full(key), expectedRevision: check.revision(revision) }),
 

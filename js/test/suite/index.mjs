@@ -3,9 +3,9 @@
 // A case is `async (ctx, library)`, and starts with an empty plugin that has `manifest.json`. `library` is
 // the package's exports, which a sandboxed plugin does not have. To add cases, add a group here.
 
-import { all } from "./assert.mjs";
 import checks from "./checks.mjs";
 import collections from "./collections.mjs";
+import composite from "./composite.mjs";
 import contended from "./contended.mjs";
 import errors from "./errors.mjs";
 import kv from "./kv.mjs";
@@ -13,12 +13,12 @@ import provider from "./provider.mjs";
 import queries from "./queries.mjs";
 
 /** What every transport runs. */
-export const PLUGIN_GROUPS = { collections, queries, kv, checks, errors };
+export const PLUGIN_GROUPS = { collections, composite, queries, kv, checks, errors };
 export const GROUPS = { ...PLUGIN_GROUPS, provider, contended };
 
 async function empty({ storage, kv: keys, provider: host }) {
   for (const collection of [storage.items, storage.notes]) {
-    await collection.deleteMany((await all(collection.iterate())).map(({ id }) => id));
+    await collection.deleteWhere({});
   }
   for (const { key } of await keys.list()) await keys.delete(key);
   await host?.clear();

@@ -3,6 +3,7 @@
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use cubbydb::archive::Replacement;
 use cubbydb::{Item, Query};
 use futures_util::TryStreamExt;
 use indicatif::ProgressBar;
@@ -11,7 +12,6 @@ use serde_json::json;
 use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::input;
-use crate::output::file::Replacement;
 use crate::output::progress;
 use crate::target::{Json, Target};
 
@@ -41,13 +41,13 @@ impl Export {
         let refuse = |cause| Failure::io(format_args!("write {}", path.display()), &cause);
         let replacement = Replacement::start(path).map_err(refuse)?;
         let collection = self.target.open(context).await?;
-        let mut writer = BufWriter::with_capacity(64 * 1024, replacement.file());
+        let mut writer = BufWriter::with_capacity(64 * 1024, replacement);
         let count = each(&collection, progress::documents(), |item| {
             serde_json::to_writer(&mut writer, item).map_err(|cause| refuse(cause.into()))?;
             writer.write_all(b"\n").map_err(refuse)
         })
         .await?;
-        writer.into_inner().map_err(|failed| refuse(failed.into_error()))?;
+        let replacement = writer.into_inner().map_err(|failed| refuse(failed.into_error()))?;
         replacement.finish().map_err(refuse)?;
         Ok(count)
     }

@@ -1,5 +1,7 @@
 //! The commands, one file for each group.
 
+mod aggregate;
+mod backup;
 mod bridge;
 mod completions;
 mod diff;
@@ -7,6 +9,7 @@ mod documents;
 mod export;
 mod import;
 mod keys;
+mod migrate;
 mod plugin;
 mod retention;
 mod run;
@@ -35,6 +38,8 @@ pub(crate) enum Command {
     Query(search::Search),
     /// Count the documents that match
     Count(search::Matches),
+    /// Count, sum and group the documents that match
+    Aggregate(aggregate::Summary),
     /// Show which index serves a query
     Explain(search::Search),
     /// Store the records of a file, all or nothing
@@ -59,6 +64,14 @@ pub(crate) enum Command {
     /// Keep the passwords and keys that the configuration refers to
     #[command(subcommand)]
     Secret(secret::Command),
+    /// Write a snapshot of the whole store to a file
+    Backup(backup::Backup),
+    /// Make the store hold what a backup does
+    Restore(backup::Restore),
+    /// Copy the whole store to another database
+    Copy(backup::Copy),
+    /// Bring in the data of EmDash or Triggerfish
+    MigrateFrom(migrate::MigrateFrom),
     /// Count the records and bytes of each plugin, collection and namespace
     Stats,
     /// Look for damage, and compare the catalog with the real tables and indexes
@@ -78,6 +91,7 @@ impl Command {
             Self::Delete(address) => address.delete(context).await,
             Self::Query(search) => search.query(context).await,
             Self::Count(matches) => matches.count(context).await,
+            Self::Aggregate(summary) => summary.run(context).await,
             Self::Explain(search) => search.explain(context).await,
             Self::Import(import) => import.run(context).await,
             Self::Export(export) => export.run(context).await,
@@ -88,6 +102,10 @@ impl Command {
             Self::Keys(command) => command.run(context).await,
             Self::Retention(command) => command.run(context).await,
             Self::Secret(command) => command.run(context).await,
+            Self::Backup(backup) => backup.run(context).await,
+            Self::Restore(restore) => restore.run(context).await,
+            Self::Copy(copy) => copy.run(context).await,
+            Self::MigrateFrom(migrate) => migrate.run(context).await,
             Self::Stats => upkeep::stats(context).await,
             Self::Check => upkeep::check(context).await,
             Self::Compact => upkeep::compact(context).await,

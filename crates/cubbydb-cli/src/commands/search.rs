@@ -14,7 +14,7 @@ use crate::target::{Json, Target};
 pub(crate) struct Matches {
     /// The collection, such as forms/submissions
     #[arg(value_name = "PLUGIN/COLLECTION")]
-    target: Target,
+    pub(super) target: Target,
     /// A filter on indexed fields, such as '{"score": {"gte": 50}}'
     #[arg(long = "where", value_name = "JSON")]
     filter: Option<String>,
@@ -63,7 +63,7 @@ impl Matches {
         context.out.json(&count)
     }
 
-    fn filter(&self) -> Result<Filter> {
+    pub(super) fn filter(&self) -> Result<Filter> {
         Ok(self.filter.as_deref().map_or(Ok(Filter::all()), Filter::from_json)?)
     }
 }

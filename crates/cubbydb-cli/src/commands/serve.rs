@@ -3,6 +3,7 @@
 use std::io;
 use std::time::Duration;
 
+use cubbydb::Store;
 use cubbydb_server::{Options, Server};
 use serde_json::json;
 use tracing::instrument::WithSubscriber;
@@ -19,7 +20,10 @@ pub(crate) struct Serve {
     /// What to log: off, error, warn, info, or debug for every request
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     log: LevelFilter,
-    /// Sweep at the start, and again this long after each sweep, such as 1h [default: never]
+    /// Remove expired records at the start, and then this often
+    #[arg(long, value_name = "DURATION", default_value = "5min", value_parser = super::retention::interval)]
+    expire_every: Duration,
+    /// Apply the retention rules at the start, and again this long after each sweep [default: never]
     #[arg(long, value_name = "DURATION", value_parser = super::retention::interval)]
     sweep_every: Option<Duration>,
     /// The largest request [default: 33554432, which is also the most]
@@ -50,7 +54,10 @@ impl Serve {
         context.out.flush()?;
         let serve = async {
             let sweeper = self.sweep_every.map(|every| store.start_sweeper(every)).transpose()?;
-            server.run(stop).await;
+            tokio::select! {
+                () = server.run(stop) => {}
+                () = remove_expired(&store, self.expire_every) => {}
+            }
             if let Some(sweeper) = sweeper {
                 sweeper.stop().await;
             }
@@ -65,6 +72,20 @@ impl Serve {
         let options = self.rate_limit.into_iter().fold(options, Options::rate_limit);
         let options = timeout.into_iter().fold(options, Options::timeout);
         self.max_connections.into_iter().fold(options, Options::max_connections)
+    }
+}
+
+/// Never ends. A failure is logged, and the next turn runs as usual.
+async fn remove_expired(store: &Store, interval: Duration) {
+    loop {
+        match store.sweep_expired().await {
+            Ok(0) => {}
+            Ok(removed) => tracing::info!(target: "cubbydb", removed, "removed expired records"),
+            Err(error) => {
+                tracing::error!(target: "cubbydb", %error, "cannot remove expired records")
+            }
+        }
+        tokio::time::sleep(interval).await;
     }
 }
 

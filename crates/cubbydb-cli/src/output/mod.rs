@@ -1,7 +1,6 @@
 //! Results on standard output: tables for people, JSON for programs.
 
 pub(crate) mod documents;
-pub(crate) mod file;
 pub(crate) mod messages;
 pub(crate) mod progress;
 pub(crate) mod report;

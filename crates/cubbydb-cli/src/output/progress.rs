@@ -1,5 +1,6 @@
 //! Progress on standard error. It is drawn on a terminal only, and is gone when the work ends.
 
+use cubbydb::archive::Transfer;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Bytes read, out of `total` if that is known.
@@ -22,6 +23,16 @@ pub(crate) fn spinner(activity: &'static str) -> ProgressBar {
     let bar = styled(ProgressBar::no_length(), "{spinner} {msg}, {elapsed}").with_message(activity);
     bar.enable_steady_tick(std::time::Duration::from_millis(100));
     bar
+}
+
+/// Settings whose progress shows as a bar, until they are dropped.
+pub(crate) fn transfer() -> Transfer {
+    let bar = styled(ProgressBar::no_length(), "{msg} {wide_bar} {human_pos}/{human_len} records");
+    Transfer::new().on_progress(move |progress| {
+        bar.set_length(progress.total);
+        bar.set_position(progress.done);
+        bar.set_message(format!("{:?}", progress.stage));
+    })
 }
 
 fn styled(bar: ProgressBar, template: &str) -> ProgressBar {

@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod archive;
 mod authors;
 mod bridge;
 #[cfg(unix)]

@@ -1,4 +1,4 @@
-//! `query`, `count` and `explain`.
+//! `query`, `count`, `aggregate` and `explain`.
 
 use serde_json::{Value, json};
 
@@ -60,4 +60,19 @@ fn a_bad_query_names_its_cause() {
         run("{n:1}").fails(&["not valid JSON"]);
     }
     sandbox.run("query shop/items --cursor -junk").fails(&["STORAGE_INVALID_CURSOR"]);
+}
+
+#[test]
+fn aggregate_gives_each_group_the_measures_asked_for() {
+    let sandbox = Sandbox::stocked(7);
+    assert_eq!(sandbox.run("aggregate shop/items").json(), json!([{ "key": {}, "count": 7 }]));
+    let measures = "--group-by kind --sum n --avg n --min n,absent --max n";
+    assert_eq!(
+        sandbox.run(&format!(r#"aggregate shop/items --where {{"kind":"odd"}} {measures}"#)).json(),
+        json!([{
+            "key": { "kind": "odd" }, "count": 3, "sum": { "n": 9 }, "avg": { "n": 3 },
+            "min": { "n": 1, "absent": null }, "max": { "n": 5 },
+        }])
+    );
+    sandbox.run("aggregate shop/items --group-by price").fails(&["STORAGE_FIELD_NOT_INDEXED"]);
 }

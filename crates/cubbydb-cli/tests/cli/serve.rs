@@ -116,6 +116,18 @@ fn a_revoked_token_is_refused_and_the_log_holds_no_secret() {
 }
 
 #[test]
+fn expired_records_are_removed_and_no_retention_rule_is_applied() {
+    let sandbox = Sandbox::shop();
+    (0..11).for_each(|version| drop(sandbox.run(&format!("keys set config:v{version} x")).ok()));
+    let _server = Serving::start(&mut sandbox.command("serve --expire-every 1s"));
+    sandbox.feed("bridge shop.jsonc", PUT.replace("}}", r#","ttlMs":1}}"#)).ok();
+    eventually(|| {
+        let stats = sandbox.run("stats").json();
+        (&stats["records"], &stats["expired"]) == (&json!(11), &json!(0))
+    });
+}
+
+#[test]
 fn tokens_are_listed_without_their_secrets() {
     let sandbox = Sandbox::shop();
     let tokens = ["shop", "--host"].map(|scope| sandbox.run(&format!("token create {scope}")).ok());

@@ -11,8 +11,7 @@ use std::path::Path;
 
 pub(crate) use backend::{Backend, Reference, Vault};
 use cubbydb::retention::Retention;
-use cubbydb::{Durability, Result};
-pub use quotas::Quota;
+use cubbydb::{Durability, Quota, Result};
 use tree::Node;
 
 /// A checked `storage:` section. It refers to secrets and holds none.

@@ -2,29 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use cubbydb::{Manifest, Result};
+use cubbydb::{Manifest, Quota, Result};
 
 use super::tree::Node;
 use crate::refuse;
-
-/// The caps on one plugin.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Quota {
-    /// The most bytes of ids and JSON.
-    pub max_bytes: Option<u64>,
-    /// The most records.
-    pub max_records: Option<u64>,
-}
 
 pub(super) fn from_section(section: Node<'_>) -> Result<BTreeMap<String, Quota>> {
     let quota = |plugin: Node<'_>| {
         let id = Manifest::builder(plugin.name()).build();
         id.map_err(|error| refuse(error.message()).with_location(plugin.key_location()))?;
         let [max_bytes, max_records] = plugin.fields(["maxBytes", "maxRecords"])?;
-        let (max_bytes, max_records) =
-            (max_bytes.map(size).transpose()?, max_records.map(count).transpose()?);
-        Ok((plugin.name().to_owned(), Quota { max_bytes, max_records }))
+        let quota =
+            max_bytes.map(size).transpose()?.into_iter().fold(Quota::new(), Quota::max_bytes);
+        let quota = max_records.map(count).transpose()?.into_iter().fold(quota, Quota::max_records);
+        Ok((plugin.name().to_owned(), quota))
     };
     section.entries()?.into_iter().map(quota).collect()
 }

@@ -55,7 +55,7 @@ async fn the_section_changes_and_adds_rows() {
         assert!(rules.iter().any(|rule| rule == row), "{row} is not in {rules:#?}");
     }
     let quota = configured(SAMPLE).0.config().unwrap().quotas()["forms"];
-    assert_eq!((quota.max_bytes, quota.max_records), (Some(500_000_000), Some(1_000_000)));
+    assert_eq!(quota, cubbydb::Quota::new().max_bytes(500_000_000).max_records(1_000_000));
 }
 
 #[tokio::test]

@@ -27,6 +27,17 @@ async fn the_configuration_alone_says_where_plugins_and_keys_are() {
 }
 
 #[tokio::test]
+async fn a_configured_quota_caps_that_plugin_alone() {
+    let (home, _folder) = configured("storage: { quotas: { forms: { maxRecords: 1 } } }");
+    let store = home.open().await.unwrap();
+    for (id, refusal) in [("forms", Some(ErrorKind::QuotaExceeded)), ("other", None)] {
+        let kv = store.load(Manifest::builder(id).build().unwrap()).await.unwrap().kv();
+        kv.set("a", &1).await.unwrap();
+        assert_eq!(kv.set("b", &2).await.err().map(|error| error.kind()), refusal);
+    }
+}
+
+#[tokio::test]
 async fn a_registered_backend_is_given_its_secrets() {
     let (home, _folder) =
         configured("storage:\n  provider: { url: \"mine://x\", password: \"secret:p\" }");

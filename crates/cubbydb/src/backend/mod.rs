@@ -150,6 +150,12 @@ pub(crate) trait Backend: Executor {
     /// failure. Without one it is an import, in which a failed write undoes only itself.
     async fn begin(&self, limit: Option<Duration>) -> Result<Arc<dyn Session>, Fault>;
 
+    /// The database as it is now, for any number of reads, unless the backend cannot hold it still.
+    #[cfg(feature = "archive")]
+    async fn snapshot(&self) -> Result<Option<Arc<dyn Executor>>, Fault> {
+        Ok(None)
+    }
+
     /// A write that changes tables, indexes and the catalog. Its rows are not wanted.
     async fn change_schema(&self, statements: Vec<Statement>) -> Result<Written, Fault> {
         self.write(statements).await

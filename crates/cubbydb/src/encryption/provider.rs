@@ -49,7 +49,7 @@ impl Encrypted {
         .await
     }
 
-    fn encrypt(&self, key: &str, value: &str) -> Result<String> {
+    pub(crate) fn encrypt(&self, key: &str, value: &str) -> Result<String> {
         self.keys.encrypt(&format!("host\0{key}"), value)
     }
 

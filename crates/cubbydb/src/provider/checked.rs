@@ -16,7 +16,7 @@ pub(crate) fn checked(backend: Arc<dyn StorageProvider>) -> Arc<dyn StorageProvi
 
 struct Checked(Arc<dyn StorageProvider>);
 
-fn check_entry(key: &str, value: &str) -> Result<()> {
+pub(crate) fn check_entry(key: &str, value: &str) -> Result<()> {
     Key::check(key)?;
     limits::check(value.len(), limits::VALUE_BYTES, "UTF-8 bytes in a value")
 }

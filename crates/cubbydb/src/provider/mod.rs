@@ -35,6 +35,8 @@ mod s3;
 mod sql;
 
 pub use async_trait::async_trait;
+#[cfg(feature = "archive")]
+pub(crate) use checked::check_entry;
 pub(crate) use checked::checked;
 pub use interface::{Pages, StorageProvider};
 pub use memory::{memory, memory_with};

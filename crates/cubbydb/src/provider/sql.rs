@@ -41,7 +41,7 @@ impl SqlProvider {
         Self { database: Arc::clone(database), table, as_of: None }
     }
 
-    pub(crate) fn as_of(self, moment: Timestamp) -> Self {
+    pub(crate) fn at_time(self, moment: Timestamp) -> Self {
         Self { as_of: Some(moment), ..self }
     }
 

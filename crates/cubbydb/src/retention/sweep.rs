@@ -16,7 +16,6 @@ use crate::database::Database;
 use crate::error::Result;
 use crate::expiry;
 use crate::provider::{Record, Removal, SqlProvider, StorageProvider, prefix_of};
-use crate::sql::upkeep::Upkeep;
 
 pub(crate) enum Mode<'a> {
     Sweep,
@@ -54,14 +53,9 @@ pub(crate) async fn run(
     }
 
     let plugins = database.catalog(None).await?.plugins;
-    for table in plugins.values().flat_map(|plugin| plugin.tables.values()) {
-        let (backend, now) = (&*database.backend, walk.report.as_of.as_millis());
-        let table = Upkeep { dialect: database.dialect, table };
-        walk.report.expired += match walk.report.planned {
-            true => expiry::count(backend, &table, now).await?,
-            false => expiry::remove(backend, &table, now).await?,
-        };
-    }
+    let Report { as_of, planned, .. } = walk.report;
+    walk.report.expired =
+        expiry::sweep(database, plugins.values(), as_of.as_millis(), planned).await?;
     for ((plugin, collection), rule) in &retention.collections {
         let name = format!("{plugin}/{collection}");
         let record = plugins.get(plugin).filter(|record| record.declared.contains(collection));
@@ -69,7 +63,7 @@ pub(crate) async fn run(
             walk.note(&name, "no installed plugin declares this collection");
             continue;
         };
-        let documents = SqlProvider::documents(database, table.clone()).as_of(walk.report.as_of);
+        let documents = SqlProvider::documents(database, table.clone()).at_time(walk.report.as_of);
         let tally = walk.apply(&documents, (&name, ""), rule, &mut |_| {}).await?;
         walk.report.collections.push(tally);
     }

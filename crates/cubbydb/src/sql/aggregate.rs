@@ -13,9 +13,10 @@ impl Reads<'_> {
         let (dialect, mut binder) = (self.dialect, Binder::new(self.dialect));
         let (source, mut tests) = self.walk(&mut binder, &summary.seek);
         tests.extend(self.live_in_index(&mut binder));
-        let first_string = (!summary.measures.is_empty())
-            .then(|| binder.operand(&SortKey::String(String::new())))
-            .unwrap_or_default();
+        let first_string = match summary.measures.is_empty() {
+            true => String::new(),
+            false => binder.operand(&SortKey::String(String::new())),
+        };
 
         let keys: Vec<_> = summary.group_by.iter().map(|field| dialect.sort_key(field)).collect();
         let mut columns: Vec<_> = keys.iter().map(|key| (key.clone(), true)).collect();

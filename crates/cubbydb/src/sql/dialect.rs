@@ -10,6 +10,10 @@ use crate::query::{Patch, SortKey};
 
 /// The pieces of SQL that the shared builders are put together from. The defaults are plain SQL.
 pub(crate) trait Dialect: Inspect + Send + Sync {
+    /// The pieces that moving whole tables needs.
+    #[cfg(feature = "archive")]
+    fn bulk(&self) -> &'static dyn super::archive::Bulk;
+
     /// The character before a parameter's number.
     fn parameter_mark(&self) -> char;
 

@@ -1,6 +1,8 @@
 //! Plans and writes turned into statements. A user's text is only ever a bound parameter.
 
 mod aggregate;
+#[cfg(feature = "archive")]
+pub(crate) mod archive;
 mod binder;
 pub(crate) mod catalog;
 mod dialect;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Options, migrate};
+use super::{Options, migrate, unfinished};
 use crate::backend::sqlite::{Settings, Sqlite};
 use crate::backend::{Backend, url};
 use crate::database::Database;
@@ -31,11 +31,7 @@ pub(super) async fn open(url: &str, options: Options) -> Result<Database> {
         Some(("memory", "")) => sqlite(None, options).await,
         #[cfg(feature = "postgres")]
         Some(("postgres" | "postgresql", _)) => {
-            use crate::backend::postgres::{Postgres, Settings};
-            let (base, query) = url.split_once('?').unwrap_or((url, ""));
-            let (options, rest) = options.with_parameters(url::parameters(query)?)?;
-            let backend =
-                Postgres::open(Settings::new(base, rest, options.tuning.clone())?).await?;
+            let (backend, options) = postgres(url, options).await?;
             migrated(backend, &sql::PostgresDialect, options).await
         }
         #[cfg(feature = "d1")]
@@ -67,8 +63,20 @@ pub(super) async fn open(url: &str, options: Options) -> Result<Database> {
     }
 }
 
+/// The server alone, whether or not it holds a store.
+#[cfg(feature = "postgres")]
+pub(crate) async fn postgres(
+    url: &str,
+    options: Options,
+) -> Result<(impl Backend + 'static, Options)> {
+    use crate::backend::postgres::{Postgres, Settings};
+    let (base, query) = url.split_once('?').unwrap_or((url, ""));
+    let (options, rest) = options.with_parameters(url::parameters(query)?)?;
+    Ok((Postgres::open(Settings::new(base, rest, options.tuning.clone())?).await?, options))
+}
+
 /// One letter before a colon is a Windows drive.
-fn split_scheme(url: &str) -> Option<(&str, &str)> {
+pub(crate) fn split_scheme(url: &str) -> Option<(&str, &str)> {
     let is_scheme =
         |text: &str| text.len() > 1 && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'+');
     url.split_once(':').filter(|(scheme, _)| is_scheme(scheme))
@@ -100,7 +108,14 @@ async fn migrated(
     options: Options,
 ) -> Result<Database> {
     let database = Database::new(Arc::new(backend), dialect, options.tuning);
-    match migrate::to_current(&database, options.create).await {
+    let opened = async {
+        migrate::to_current(&database, options.create, options.receiving).await?;
+        if !options.receiving {
+            unfinished::check(&database, options.host.provider.as_deref()).await?;
+        }
+        Ok(())
+    };
+    match opened.await {
         Ok(()) => Ok(database),
         Err(error) => {
             // The first error is the one worth reporting.

@@ -24,6 +24,19 @@ impl Store {
         checked(elsewhere.unwrap_or_else(|| Arc::new(SqlProvider::host(&self.0))))
     }
 
+    /// What [`provider`](Self::provider) would store for a value.
+    #[cfg(feature = "archive")]
+    #[cfg_attr(not(feature = "encryption"), expect(unused_variables))]
+    pub(crate) fn stored_value(&self, key: &str, value: String) -> crate::Result<String> {
+        match &self.0.host.keys {
+            #[cfg(feature = "encryption")]
+            Some(keys) => {
+                crate::Encrypted::new(self.stored_provider(), keys.clone()).encrypt(key, &value)
+            }
+            _ => Ok(value),
+        }
+    }
+
     /// A bridge that reaches the host's keys and nothing else.
     pub fn host_bridge(&self) -> Bridge {
         Bridge::host(self.provider())

@@ -58,7 +58,7 @@ pub(super) async fn purge(database: &Database, id: &str) -> Result<bool> {
 
 /// Replaces a plugin's record with what `decide` makes of it, and gives both. `decide` is handed a
 /// source of new numbers, and is asked again if another process changes the catalog meanwhile.
-async fn change(
+pub(crate) async fn change(
     database: &Database,
     plugin: &str,
     decide: impl Fn(&PluginRecord, &mut dyn FnMut() -> i64) -> PluginRecord,

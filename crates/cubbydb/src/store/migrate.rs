@@ -3,14 +3,15 @@
 use crate::backend::Fault;
 use crate::database::Database;
 use crate::error::{Error, ErrorKind, Result};
-use crate::sql::catalog::format;
+use crate::sql::catalog::{format, unfinished};
 
-pub(super) async fn to_current(database: &Database, create: bool) -> Result<()> {
+pub(super) async fn to_current(database: &Database, create: bool, receiving: bool) -> Result<()> {
     let mut version = read_version(database).await?;
     if version == 0 && !create {
         return Err(Error::new(ErrorKind::InvalidConfig, "it holds no CubbyDB store"));
     }
-    while let Some(migration) = format::migration(database.dialect, version) {
+    while let Some(mut migration) = format::migration(database.dialect, version) {
+        migration.extend((version == 0 && receiving).then(unfinished::mark));
         let written = database.backend.change_schema(migration).await;
         // Another process may have run the same migration first, which is as good.
         let before = std::mem::replace(&mut version, read_version(database).await?);

@@ -1,15 +1,16 @@
 //! The host's handle on a database.
 
-mod connect;
+pub(crate) mod connect;
 #[cfg(feature = "encryption")]
 mod encryption;
 mod host;
-mod lifecycle;
+pub(crate) mod lifecycle;
 mod migrate;
 mod online;
 mod options;
 mod retention;
-mod tokens;
+pub(crate) mod tokens;
+pub(crate) mod unfinished;
 mod upkeep;
 
 use std::fmt;
@@ -22,13 +23,12 @@ use crate::error::Result;
 use crate::manifest::Manifest;
 use crate::plugin::{LoadReport, Plugin};
 use crate::quota;
-use crate::sql::catalog::KV;
 
 /// An open database. It belongs to the host, which gives each plugin a [`Plugin`] and nothing more.
 ///
 /// Clones share the same connections. Calls need a Tokio runtime.
 #[derive(Clone)]
-pub struct Store(Arc<Database>);
+pub struct Store(pub(crate) Arc<Database>);
 
 /// A plugin that a store holds data for.
 #[derive(Debug, Clone)]
@@ -96,8 +96,7 @@ impl Store {
         let mut plugins = self.0.catalog(None).await?.plugins;
         plugins.retain(|id, _| Manifest::is_id(id));
         let plugins = plugins.into_iter().map(|(id, record)| {
-            let undeclared = |name: &&String| *name != KV && !record.declared.contains(*name);
-            let retained = record.tables.keys().filter(undeclared).cloned().collect();
+            let retained = record.retained();
             PluginInfo { manifest: record.manifest(&id), installed: record.installed, retained }
         });
         Ok(plugins.collect())

@@ -44,13 +44,19 @@ impl FromStr for Durability {
 #[must_use]
 pub struct Options {
     pub(super) create: bool,
+    pub(super) receiving: bool,
     pub(super) tuning: Tuning,
     pub(super) host: HostSettings,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { create: true, tuning: Tuning::default(), host: HostSettings::default() }
+        Self {
+            create: true,
+            receiving: false,
+            tuning: Tuning::default(),
+            host: HostSettings::default(),
+        }
     }
 }
 
@@ -72,6 +78,14 @@ impl Options {
     /// Whether to create the store when there is none. On by default.
     pub fn create(self, create: bool) -> Self {
         Self { create, ..self }
+    }
+
+    /// Whether the store is opened as the target of a restore, a copy or a migration.
+    ///
+    /// A store in which one of those was cut short opens in no other way. A store that is created in
+    /// this way is one of them until its data has arrived.
+    pub fn receiving(self, receiving: bool) -> Self {
+        Self { receiving, ..self }
     }
 
     /// How long a call may wait for a SQLite file that another process holds, run on PostgreSQL, or

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::Store;
 use crate::clock::Timestamp;
 use crate::error::Result;
+use crate::expiry;
 use crate::retention::{self, Mode, Preset, Report, Sweeper};
 use crate::sql::catalog::host;
 
@@ -16,6 +17,13 @@ impl Store {
     /// Nothing sweeps unless this is called or a [sweeper](Self::start_sweeper) is started.
     pub async fn sweep(&self) -> Result<Report> {
         self.walk(Mode::Sweep).await
+    }
+
+    /// Frees the space of records whose time to live is over, and gives their number. It applies no
+    /// retention rule, so it removes nothing that a call could still find.
+    pub async fn sweep_expired(&self) -> Result<u64> {
+        let plugins = self.0.catalog(None).await?.plugins;
+        expiry::sweep(&self.0, plugins.values(), self.0.now(), false).await
     }
 
     /// What a sweep at this time would remove. It changes nothing.

@@ -6,7 +6,7 @@ use crate::manifest::Manifest;
 use crate::plugin::Kv;
 
 /// No manifest can claim this id, so nothing lists, loads or purges it as a plugin.
-const TOKENS: &str = "$tokens";
+pub(crate) const TOKENS: &str = "$tokens";
 
 impl Store {
     /// Where `cubbydb-server` keeps its tokens' hashes: in this store's database, and out of reach

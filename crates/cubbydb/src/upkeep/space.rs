@@ -42,7 +42,7 @@ pub struct Compaction {
 
 pub(super) async fn disk(database: &Database) -> Result<Disk> {
     let mut disk = Disk { bytes: 0, log_bytes: None, free_bytes: None };
-    if let Some(sql) = database.dialect.size() {
+    if let Some(sql) = database.dialect.disk_usage() {
         let rows = database.backend.read(inspect::query(sql)).await?;
         disk.bytes = rows.only()?.integer(0)?.unsigned_abs();
         disk.free_bytes = rows.only()?.integer(1).ok().map(i64::unsigned_abs);

@@ -31,6 +31,7 @@ impl Subject {
 
     /// The engine finds nothing wrong, and the catalog agrees with the tables and indexes.
     pub(crate) async fn assert_sound(&self) {
-        // CHECK
+        let check = self.store.check().await.unwrap();
+        assert!(check.is_sound(), "{:?}", check.problems);
     }
 }

@@ -18,6 +18,7 @@ pub(crate) enum Write {
     Increment,
     PutMany,
     Import,
+    Atomic,
     Transaction,
     HostKey,
 }
@@ -32,7 +33,14 @@ fn document(id: &str, n: u64) -> Value {
 
 impl Write {
     pub(crate) fn all(backend: Backend) -> Vec<Self> {
-        let mut all = vec![Self::Put, Self::Increment, Self::PutMany, Self::Import, Self::HostKey];
+        let mut all = vec![
+            Self::Put,
+            Self::Increment,
+            Self::PutMany,
+            Self::Import,
+            Self::Atomic,
+            Self::HostKey,
+        ];
         all.extend(backend.has_transactions().then_some(Self::Transaction));
         all
     }
@@ -52,6 +60,13 @@ impl Write {
                     import.put(0, &id, &document).await?;
                 }
                 import.commit().await.map(drop)
+            }
+            Self::Atomic => {
+                let steps = [
+                    plugin.collection("other")?.step().put(name, &document(name, n)),
+                    plugin.kv().step().set(name, &document(name, n)),
+                ];
+                plugin.atomic(steps).await.map(|outcome| assert!(outcome.is_applied()))
             }
             Self::Transaction => {
                 let both = async |inside: cubbydb::Plugin| {
@@ -74,7 +89,7 @@ impl Write {
                 let found = docs.get_many(ids(name)).await?;
                 ids(name).iter().map(|id| found.get(id).cloned()).collect()
             }
-            Self::Transaction => {
+            Self::Atomic | Self::Transaction => {
                 vec![plugin.collection("other")?.get(name).await?, plugin.kv().get(name).await?]
             }
             Self::HostKey => {

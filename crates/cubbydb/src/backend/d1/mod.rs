@@ -16,7 +16,9 @@ use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Client, StatusCode};
 use tokio::sync::RwLock;
 
-use super::{Backend, Executor, Fault, Files, Read, Rows, Session, Statement, Unmet, Written, closed};
+use super::{
+    Backend, Executor, Fault, Files, Read, Rows, Session, Statement, Unmet, Written, closed,
+};
 use crate::backoff::Backoff;
 use crate::error::{Error, ErrorKind};
 

@@ -101,6 +101,11 @@ impl Backend for Postgres {
         Ok(self.retrying(|lease| Transaction::begin(lease, limit)).await?)
     }
 
+    #[cfg(feature = "archive")]
+    async fn snapshot(&self) -> Result<Option<Arc<dyn Executor>>, Fault> {
+        Ok(Some(Arc::new(self.retrying(Transaction::snapshot).await?)))
+    }
+
     fn online_indexes(&self) -> Option<&dyn OnlineIndexes> {
         Some(self)
     }

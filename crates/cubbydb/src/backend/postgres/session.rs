@@ -47,6 +47,14 @@ impl Transaction {
         Ok(transaction)
     }
 
+    /// Every read sees what the first one saw, however long the caller takes between them.
+    #[cfg(feature = "archive")]
+    pub(super) async fn snapshot(mut lease: Lease) -> Result<Self, Failed> {
+        let patient = "SET LOCAL idle_in_transaction_session_timeout = 0";
+        lease.begin("REPEATABLE READ READ ONLY", patient).await?;
+        Ok(Self { lease: Mutex::new(Some(lease)), deadline: None })
+    }
+
     async fn call<T>(
         &self,
         call: impl AsyncFnOnce(&mut Lease) -> Result<T, Failed>,

@@ -53,7 +53,7 @@ pub(super) fn lengths(path: &Path) -> (u64, u64) {
 }
 
 /// SQLite notices missing pages, but reads a partial last page as zeros and a one-byte file as new.
-fn check_length(connection: &Connection, path: &Path) -> Result<(), Fault> {
+pub(super) fn check_length(connection: &Connection, path: &Path) -> Result<(), Fault> {
     let page: u32 = connection.pragma_query_value(None, "page_size", |row| row.get(0))?;
     // While there is a log, a partial page is a checkpoint that was cut short and will be redone.
     let (data, log) = lengths(path);

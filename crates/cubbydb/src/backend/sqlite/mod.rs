@@ -6,6 +6,8 @@ mod connection;
 pub(crate) mod errors;
 mod file;
 mod readers;
+#[cfg(feature = "archive")]
+mod snapshot;
 mod writer;
 
 use std::path::PathBuf;
@@ -15,6 +17,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 use readers::Readers;
+#[cfg(feature = "archive")]
+pub(crate) use snapshot::{Snapshot, is_database};
 use writer::Writer;
 
 use super::{Backend, Effort, Executor, Fault, Files, Read, Rows, Session, Statement, Written};
@@ -89,6 +93,18 @@ impl Backend for Sqlite {
 
     async fn files(&self) -> Result<Option<Files>, Fault> {
         Ok(apart::files(&self.again))
+    }
+
+    #[cfg(feature = "archive")]
+    async fn snapshot(&self) -> Result<Option<Arc<dyn Executor>>, Fault> {
+        Ok(Some(match &self.readers {
+            Some(readers) => {
+                let reader = Arc::clone(readers);
+                Arc::new(Snapshot::of(move || reader.connection()).await?)
+            }
+            // A database in memory has no log, so only a transaction of the writer holds it still.
+            None => Arc::new(self.writer.begin(None).await?),
+        }))
     }
 
     async fn close(&self) -> Result<(), Fault> {

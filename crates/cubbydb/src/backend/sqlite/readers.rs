@@ -71,6 +71,12 @@ impl Readers {
         drop(all_done);
     }
 
+    /// A reader's connection that is the caller's to keep.
+    #[cfg(feature = "archive")]
+    pub(super) fn connection(&self) -> Result<Connection, Fault> {
+        Ok(*self.take()?.map_or_else(|| self.connect(), Ok)?.connection)
+    }
+
     fn take(&self) -> Result<Option<Reader>, Fault> {
         self.idle.lock().as_mut().map(Vec::pop).ok_or_else(closed)
     }

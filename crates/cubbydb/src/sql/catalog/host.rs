@@ -5,7 +5,7 @@ use crate::backend::{Effort, Read, Statement};
 use crate::sql::{Binder, Dialect, Table};
 
 /// The namespace of the host's keys. No plugin can have this id.
-const HOST: &str = "$host";
+pub(crate) const HOST: &str = "$host";
 
 /// The table of the host's keys. Other tables are numbered from 1.
 pub(crate) const HOST_TABLE: Table = Table { number: 0, indexes: Vec::new() };

@@ -4,6 +4,7 @@ mod change;
 pub(crate) mod format;
 pub(crate) mod host;
 mod record;
+pub(crate) mod unfinished;
 
 pub(crate) use change::Change;
 pub(crate) use host::HOST_TABLE;

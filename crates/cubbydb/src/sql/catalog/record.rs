@@ -97,6 +97,12 @@ impl PluginRecord {
         }
     }
 
+    /// The collections that have a table and are no longer declared.
+    pub(crate) fn retained(&self) -> Vec<String> {
+        let undeclared = |name: &&String| *name != KV && !self.declared.contains(*name);
+        self.tables.keys().filter(undeclared).cloned().collect()
+    }
+
     /// This record with a table for each of the manifest's collections, and no other change.
     pub(crate) fn with_tables(
         &self,

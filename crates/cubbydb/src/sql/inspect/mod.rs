@@ -26,7 +26,7 @@ pub(crate) trait Inspect {
     fn objects(&self) -> String;
 
     /// A query for the bytes that the store takes, and how many of those are unused, if known.
-    fn size(&self) -> Option<String>;
+    fn disk_usage(&self) -> Option<String>;
 
     /// The engine's own check of the whole database. Each row but `ok` tells of damage.
     fn check_database(&self) -> Option<String> {
@@ -63,8 +63,8 @@ pub(crate) fn usage(
     after: Option<i64>,
 ) -> Read {
     let mut binder = Binder::new(dialect);
-    let size = |text| dialect.remote_size(text).unwrap_or_else(|| format!("octet_length({text})"));
-    let (table, id, data, now) = (table.name(), size("id"), size("data"), binder.integer(now));
+    let (id, data) = (dialect.size("id"), dialect.size("data"));
+    let (table, now) = (table.name(), binder.integer(now));
     let name = match by_namespace {
         true => format!("rtrim(substr(id, 1, {}(id, ':')), ':')", dialect.position()),
         false => "''".to_owned(),

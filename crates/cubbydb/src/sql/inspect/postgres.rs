@@ -31,7 +31,7 @@ impl Inspect for PostgresDialect {
         )
     }
 
-    fn size(&self) -> Option<String> {
+    fn disk_usage(&self) -> Option<String> {
         Some(format!(
             "SELECT sum(pg_total_relation_size(t.oid))::bigint, NULL::bigint FROM pg_class AS t WHERE {}",
             ours()

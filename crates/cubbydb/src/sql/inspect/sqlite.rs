@@ -18,7 +18,7 @@ impl Inspect for SqliteDialect {
             .to_owned()
     }
 
-    fn size(&self) -> Option<String> {
+    fn disk_usage(&self) -> Option<String> {
         let sql = "SELECT page_count * page_size, freelist_count * page_size \
                    FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
         (!self.remote).then(|| sql.to_owned())

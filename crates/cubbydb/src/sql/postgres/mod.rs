@@ -45,6 +45,11 @@ fn key_list(binder: &mut Binder<'_>, keys: &[SortKey]) -> String {
 }
 
 impl Dialect for PostgresDialect {
+    #[cfg(feature = "archive")]
+    fn bulk(&self) -> &'static dyn super::archive::Bulk {
+        &super::archive::PostgresBulk
+    }
+
     fn parameter_mark(&self) -> char {
         '$'
     }

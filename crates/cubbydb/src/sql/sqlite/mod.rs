@@ -51,6 +51,11 @@ fn unpack(binder: &mut Binder<'_>, json: impl Into<String>) -> String {
 }
 
 impl Dialect for SqliteDialect {
+    #[cfg(feature = "archive")]
+    fn bulk(&self) -> &'static dyn super::archive::Bulk {
+        &super::archive::SqliteBulk
+    }
+
     fn parameter_mark(&self) -> char {
         '?'
     }

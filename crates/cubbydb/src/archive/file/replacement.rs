@@ -1,12 +1,17 @@
 //! Writes a file so that a failure leaves the old one as it was.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-pub(crate) enum Replacement {
+use crate::backend::sqlite::is_database;
+
+/// A file being written. It is public for the command line alone.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub enum Replacement {
     /// A new file beside `path`, which takes its name at the end and is deleted otherwise.
     Beside { new: NamedTempFile, path: PathBuf },
     /// A pipe or a device, which has no content to lose and must not be renamed over.
@@ -14,9 +19,8 @@ pub(crate) enum Replacement {
 }
 
 impl Replacement {
-    /// Call this before the store is opened: it may read the database's file, and closing that
-    /// would drop SQLite's locks on it.
-    pub(crate) fn start(path: &Path) -> io::Result<Self> {
+    /// Starts the file that is to have this path.
+    pub fn start(path: &Path) -> io::Result<Self> {
         let old = match fs::metadata(path) {
             Ok(old) if old.is_file() => old,
             Ok(_) => return File::options().write(true).open(path).map(Self::Direct),
@@ -25,9 +29,13 @@ impl Replacement {
             }
             Err(cause) => return Err(cause),
         };
-        refuse_database(path)?;
         // A link stays a link, and what it points to is replaced.
-        let replacement = Self::beside(fs::canonicalize(path)?)?;
+        let path = fs::canonicalize(path)?;
+        // Naming the database in place of the file is an easy slip, and would lose everything.
+        if is_database(&path) {
+            return Err(io::Error::other("it is a SQLite database"));
+        }
+        let replacement = Self::beside(path)?;
         replacement.file().set_permissions(old.permissions())?;
         Ok(replacement)
     }
@@ -38,14 +46,15 @@ impl Replacement {
         Ok(Self::Beside { new: NamedTempFile::with_prefix_in(".cubbydb-partial-", folder)?, path })
     }
 
-    pub(crate) fn file(&self) -> &File {
+    fn file(&self) -> &File {
         match self {
             Self::Beside { new, .. } => new.as_file(),
             Self::Direct(file) => file,
         }
     }
 
-    pub(crate) fn finish(self) -> io::Result<()> {
+    /// Puts the new file on the disk, in the place of the old one.
+    pub fn finish(self) -> io::Result<()> {
         let Self::Beside { new, path } = self else { return Ok(()) };
         new.as_file().sync_all()?;
         new.persist(&path)?;
@@ -56,14 +65,16 @@ impl Replacement {
     }
 }
 
-fn folder(absolute: &Path) -> &Path {
-    absolute.parent().unwrap_or(absolute)
+impl Write for Replacement {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file().flush()
+    }
 }
 
-/// Naming the database as `FILE` in place of `--db` is an easy slip, and would lose everything.
-fn refuse_database(path: &Path) -> io::Result<()> {
-    const HEADER: &[u8] = b"SQLite format 3\0";
-    let mut start = Vec::new();
-    File::open(path)?.take(HEADER.len() as u64).read_to_end(&mut start)?;
-    if start == HEADER { Err(io::Error::other("it is a SQLite database")) } else { Ok(()) }
+fn folder(absolute: &Path) -> &Path {
+    absolute.parent().unwrap_or(absolute)
 }

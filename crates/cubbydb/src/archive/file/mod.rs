@@ -1,0 +1,64 @@
+//! The backup file: JSON Lines in gzip. `docs/backup.md` specifies it.
+
+mod reader;
+mod replacement;
+mod writer;
+
+use std::io;
+use std::path::Path;
+
+pub use reader::Backup;
+pub use replacement::Replacement;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+pub(super) use writer::Writer;
+
+use super::declared::Declared;
+use super::stream::{Header, Section};
+use crate::error::{Error, ErrorKind, Result};
+
+/// Starts the first line in every version of the format, and is followed by that version's number.
+const SIGNATURE: &str = "{\"cubbydbBackup\":";
+/// The format that this release writes. It goes on reading every earlier one.
+const VERSION: u64 = 1;
+
+/// Every line that is not a record or the first.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Line {
+    Plugin(Declared),
+    Collection(Section),
+    End(End),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct FirstLine {
+    cubbydb_backup: u64,
+    #[serde(flatten)]
+    header: Header,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct End {
+    records: u64,
+    /// Of every byte before this line.
+    sha256: String,
+}
+
+impl End {
+    fn new(records: u64, hash: Sha256) -> Self {
+        Self { records, sha256: hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect() }
+    }
+}
+
+fn cannot(action: &str, path: &Path, cause: &io::Error) -> Error {
+    Error::new(ErrorKind::Failure, format!("cannot {action} {path:?}: {cause}"))
+}
+
+/// Files are read and written off the async executor.
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(super::stream::stopped)?
+}

@@ -1,0 +1,182 @@
+//! A store as a sink that keeps what it holds.
+
+use std::collections::HashMap;
+
+use parking_lot::Mutex;
+use semver::Version;
+
+use super::{LeftBehind, Migration, UNDATED};
+use crate::archive::Transfer;
+use crate::archive::declared::Declared;
+use crate::archive::stream::{Part, Parts, Place};
+use crate::archive::target::elsewhere::for_each;
+use crate::archive::target::insert::Loader;
+use crate::archive::transfer::Meter;
+use crate::error::{Error, ErrorKind, Quoted, Result};
+use crate::json;
+use crate::key::Key;
+use crate::sql::Table;
+use crate::sql::archive::{Moves, Placing, StoredRow};
+use crate::sql::catalog::host::HOST;
+use crate::sql::catalog::{HOST_TABLE, KV, PluginRecord};
+use crate::store::{Store, lifecycle};
+
+/// The version of a declaration that no manifest made. The plugin's own is higher, and so takes over.
+pub(super) const REBUILT: Version = Version::new(0, 0, 0);
+
+pub(super) async fn merge(
+    store: &Store,
+    mut parts: Parts,
+    transfer: &Transfer,
+    mut meter: Meter,
+) -> Result<Migration> {
+    let mut merge = Merge { store, replace: transfer.replace, outcome: Migration::default() };
+    let (mut plugin, mut collection) = (String::new(), String::new());
+    let mut record = PluginRecord::default();
+    while let Some(part) = parts.recv().await {
+        match part {
+            Part::Plugin(declared) if declared.id == HOST => plugin = declared.id,
+            Part::Plugin(declared) => {
+                let context =
+                    |e: Error| e.context(format_args!("the plugin {}", Quoted(&declared.id)));
+                record = adopt(store, &declared).await.map_err(context)?;
+                plugin = declared.id;
+            }
+            Part::Collection(section) => collection = section.name,
+            Part::Rows(rows) => {
+                let count = rows.len() as u64;
+                match record.tables.get(&collection).filter(|_| plugin != HOST) {
+                    Some(table) => {
+                        merge.documents(Place(&plugin, &collection), table, rows).await?
+                    }
+                    None => merge.keys(rows).await?,
+                }
+                meter.add(count);
+            }
+        }
+    }
+    Ok(merge.outcome)
+}
+
+/// Installs a plugin. One that a real manifest has installed only gains the tables that it lacks.
+async fn adopt(store: &Store, declared: &Declared) -> Result<PluginRecord> {
+    let manifest = declared.manifest()?;
+    let changed = lifecycle::change(&store.0, &declared.id, |record, mut number| {
+        match record.installed && record.version != Some(REBUILT) {
+            true => record.with_tables(&manifest, &mut number),
+            false => record.matching(&manifest, &mut number),
+        }
+    });
+    Ok(changed.await?.1)
+}
+
+struct Merge<'a> {
+    store: &'a Store,
+    replace: bool,
+    outcome: Migration,
+}
+
+/// A value that the store holds, and when it was written.
+type Held = HashMap<String, (String, i64)>;
+
+impl Merge<'_> {
+    async fn documents(
+        &mut self,
+        place: Place<'_>,
+        table: &Table,
+        rows: Vec<StoredRow>,
+    ) -> Result<()> {
+        let database = &self.store.0;
+        let ids: Vec<_> = rows.iter().map(|row| Key::new(&row.id)).collect::<Result<_>>()?;
+        let read = Moves { dialect: database.dialect, table }.with_ids(&ids);
+        let found = StoredRow::read(&database.backend.read(read).await?)?.into_iter();
+        let is_live = |row: &StoredRow| row.expires_at.is_none_or(|end| end > database.now());
+        let held = found.filter(is_live).map(|row| (row.id, (row.data, row.updated_at))).collect();
+        let rows = self.wanted(rows, &held);
+        let refused = self.insert(table, &rows).await?;
+        self.count(place, &rows, &held, refused);
+        Ok(())
+    }
+
+    /// The host's keys, whose rows hold their values in clear.
+    async fn keys(&mut self, rows: Vec<StoredRow>) -> Result<()> {
+        let (provider, stored) = (self.store.provider(), self.store.stored_provider());
+        let keys: Vec<_> = rows.iter().map(|row| row.id.clone()).collect();
+        let mut held = Held::new();
+        for key in provider.existing(&keys).await? {
+            held.extend(provider.get(&key).await?.map(|value| (key, (value, i64::MAX))));
+        }
+        let mut rows = self.wanted(rows, &held);
+        for row in &mut rows {
+            row.data = self.store.stored_value(&row.id, std::mem::take(&mut row.data))?;
+        }
+        let refused = if self.store.0.host.provider.is_some() {
+            let (stored, refused) = (&stored, &Mutex::new(Vec::new()));
+            for_each(&rows, |row| async move {
+                match stored.set(&row.id, &row.data).await {
+                    Err(error) if error.kind() == ErrorKind::LimitExceeded => {
+                        refused.lock().push((row.id.clone(), error));
+                        Ok(())
+                    }
+                    written => written,
+                }
+            })
+            .await?;
+            std::mem::take(&mut *refused.lock())
+        } else {
+            rows.iter_mut().for_each(|row| row.data = json::quote(&row.data));
+            self.insert(&HOST_TABLE, &rows).await?
+        };
+        self.count(Place(HOST, KV), &rows, &held, refused);
+        Ok(())
+    }
+
+    /// The rows to write, with their times filled in.
+    fn wanted(&mut self, mut rows: Vec<StoredRow>, held: &Held) -> Vec<StoredRow> {
+        rows.retain(|row| {
+            let counter = match held.get(&row.id) {
+                Some((value, _)) if *value == row.data => &mut self.outcome.unchanged,
+                Some((_, time)) if !self.replace && row.updated_at <= *time => {
+                    &mut self.outcome.kept
+                }
+                _ => return true,
+            };
+            *counter += 1;
+            false
+        });
+        let now = self.store.0.now();
+        for row in rows.iter_mut().filter(|row| row.updated_at == UNDATED) {
+            (row.created_at, row.updated_at) = (now, now);
+        }
+        rows
+    }
+
+    /// Gives the id of each row that the database refused, and why.
+    async fn insert(&self, table: &Table, rows: &[StoredRow]) -> Result<Vec<(String, Error)>> {
+        let (mut loader, mut refused) = (Loader::new(&self.store.0), Vec::new());
+        let note = |row: &StoredRow, error| {
+            refused.push((row.id.clone(), error));
+            Ok(())
+        };
+        loader.insert(table, rows, Placing::Appended, note).await?;
+        loader.commit().await.map(|()| refused)
+    }
+
+    fn count(
+        &mut self,
+        place: Place<'_>,
+        sent: &[StoredRow],
+        held: &Held,
+        refused: Vec<(String, Error)>,
+    ) {
+        for row in sent {
+            match refused.iter().find(|(id, _)| *id == row.id) {
+                Some((id, error)) => {
+                    self.outcome.left_behind.push(LeftBehind::new(place, id, error.message()));
+                }
+                None if held.contains_key(&row.id) => self.outcome.updated += 1,
+                None => self.outcome.added += 1,
+            }
+        }
+    }
+}

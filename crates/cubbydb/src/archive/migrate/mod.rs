@@ -1,0 +1,75 @@
+//! Another program's database as a source, merged into whatever the store holds.
+
+mod emdash;
+mod merge;
+mod origin;
+mod outcome;
+mod triggerfish;
+
+pub use origin::Origin;
+use origin::Program;
+pub use outcome::{LeftBehind, Migration};
+
+use super::stream::pump;
+use super::target::{self, elsewhere};
+use super::{Stage, Transfer};
+use crate::error::{Error, ErrorKind, Result};
+use crate::retention::Preset;
+use crate::store::{Durability, Options, Store};
+
+/// Stands for a time that the source does not know. Such a record counts as written now.
+const UNDATED: i64 = i64::MIN;
+
+/// Adds another program's records to a store. It only reads the source, whose writers should be stopped.
+///
+/// A record that the store has already stays as it is, unless the source wrote it later or
+/// [`Transfer::replace`] is set. So a migration can be run again, as it must be if it fails: until then
+/// the store opens only with [`Options::receiving`]. Look at [`Migration::left_behind`].
+pub async fn migrate(origin: &Origin, target: &Store, transfer: &Transfer) -> Result<Migration> {
+    let source = origin.snapshot().await?;
+    let mut left_behind = Vec::new();
+    let emdash = match origin.program {
+        Program::EmDash => Some(emdash::Survey::of(&source, &mut left_behind).await?),
+        Program::Triggerfish => None,
+    };
+    let records = match &emdash {
+        Some(survey) => survey.records(),
+        None => triggerfish::count(&source).await?,
+    };
+    let outside = target.0.host.provider.as_deref().filter(|_| emdash.is_none());
+
+    target::mark(&target.0).await?;
+    if let Some(provider) = outside {
+        elsewhere::mark(provider).await?;
+    }
+    let send = async |out| match &emdash {
+        Some(survey) => survey.send(&source, out, &mut left_behind).await,
+        None => triggerfish::send(&source, out, &mut left_behind).await,
+    };
+    let meter = transfer.meter(Stage::Copying, records);
+    let mut migration = pump(send, |parts| merge::merge(target, parts, transfer, meter)).await?;
+    migration.left_behind.extend(left_behind);
+
+    if emdash.is_none() {
+        target.record_preset(Preset::Triggerfish).await?;
+    }
+    target::clear_traces(&target.0).await?;
+    if let Some(provider) = outside {
+        elsewhere::unmark(provider).await?;
+    }
+    Ok(migration)
+}
+
+/// What [`migrate`] would do to an empty store. It runs into a temporary SQLite file, which it deletes.
+pub async fn rehearse(origin: &Origin, transfer: &Transfer) -> Result<Migration> {
+    let mut private = tempfile::Builder::new();
+    #[cfg(unix)]
+    private.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let folder = private.prefix("cubbydb-rehearsal-").tempdir().map_err(|cause| {
+        Error::new(ErrorKind::Failure, format!("cannot make a temporary folder: {cause}"))
+    })?;
+    let url = format!("sqlite:{}?", folder.path().join("rehearsal.db").display());
+    let scratch = Store::open_with(&url, Options::new().durability(Durability::Normal)).await?;
+    let migration = migrate(origin, &scratch, transfer).await;
+    scratch.close().await.and(migration)
+}

@@ -1,0 +1,122 @@
+//! Finds the database to migrate from, and makes sure of what it is.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::backend::sqlite::Snapshot;
+use crate::backend::{Backend, Executor, Read, Rows};
+use crate::error::{Error, ErrorKind, Result};
+use crate::sql::archive::foreign::Foreign;
+use crate::sql::{self, Dialect};
+use crate::store::connect;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Program {
+    EmDash,
+    Triggerfish,
+}
+
+enum Location {
+    File(PathBuf),
+    #[cfg_attr(not(feature = "postgres"), expect(dead_code))]
+    Server(Arc<dyn Backend>, &'static dyn Dialect),
+}
+
+/// A database of EmDash or Triggerfish that has been found to have their tables.
+pub struct Origin {
+    pub(super) program: Program,
+    location: Location,
+}
+
+/// An origin as it is at one moment.
+pub(super) struct Source {
+    executor: Arc<dyn Executor>,
+    pub(super) sql: Foreign,
+    /// What to call it in an error. A server's URL may hold a password.
+    name: String,
+}
+
+impl Origin {
+    /// EmDash's SQLite file or, with the feature `postgres`, its `postgres://` URL.
+    pub async fn emdash(source: &str) -> Result<Self> {
+        let location = match connect::split_scheme(source) {
+            None => Location::File(source.into()),
+            Some(("sqlite" | "file", path)) => {
+                Location::File(path.strip_prefix("//").unwrap_or(path).into())
+            }
+            #[cfg(feature = "postgres")]
+            Some(("postgres" | "postgresql", _)) => {
+                let opened = connect::postgres(source, crate::Options::new()).await;
+                let (server, _) =
+                    opened.map_err(|error| error.context("cannot read the source"))?;
+                Location::Server(Arc::new(server), &sql::PostgresDialect)
+            }
+            Some(_) => {
+                let error = Error::new(ErrorKind::InvalidConfig, "cannot migrate from such a URL");
+                let help =
+                    "give a SQLite file, or a postgres:// URL in a build that has that feature";
+                return Err(error.with_suggestion(help));
+            }
+        };
+        let origin = Self { program: Program::EmDash, location };
+        origin.having("_plugin_storage", &["plugin_id", "collection", "id", "data"]).await
+    }
+
+    /// Triggerfish's SQLite file. It may be the very file that holds the store.
+    pub async fn triggerfish(file: impl AsRef<Path>) -> Result<Self> {
+        let location = Location::File(file.as_ref().to_owned());
+        Self { program: Program::Triggerfish, location }.having("kv", &["key", "value"]).await
+    }
+
+    async fn having(self, table: &'static str, columns: &[&str]) -> Result<Self> {
+        let source = self.snapshot().await?;
+        if !source.has(table, columns).await? {
+            let (name, program, columns) = (&source.name, self.program, columns.join(", "));
+            let message =
+                format!("{name} is not {program:?}'s: it has no table {table}({columns})");
+            return Err(Error::new(ErrorKind::InvalidConfig, message));
+        }
+        Ok(self)
+    }
+
+    pub(super) async fn snapshot(&self) -> Result<Source> {
+        let (executor, dialect, name): (_, &dyn Dialect, _) = match &self.location {
+            Location::File(path) => {
+                let snapshot = Snapshot::of_file(path.clone()).await;
+                (snapshot.map(|file| Arc::new(file) as _), &sql::SQLITE, format!("{path:?}"))
+            }
+            Location::Server(server, dialect) => {
+                let snapshot = server.snapshot().await;
+                let snapshot = snapshot.map(|held| held.unwrap_or_else(|| Arc::clone(server) as _));
+                (snapshot, *dialect, "the source database".to_owned())
+            }
+        };
+        let executor = executor.map_err(|fault| unreadable(&name, fault.into()))?;
+        Ok(Source { executor, sql: Foreign(dialect), name })
+    }
+}
+
+impl fmt::Debug for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Origin").field("program", &self.program).finish_non_exhaustive()
+    }
+}
+
+/// Leaves out the advice, which is meant for a store.
+fn unreadable(name: &str, error: Error) -> Error {
+    Error::new(error.kind(), format!("cannot read {name}: {}", error.message()))
+}
+
+impl Source {
+    pub(super) async fn read(&self, read: Read) -> Result<Rows> {
+        self.executor.read(read).await.map_err(|fault| unreadable(&self.name, fault.into()))
+    }
+
+    pub(super) async fn has(&self, table: &'static str, columns: &[&str]) -> Result<bool> {
+        let found = self.read(self.sql.columns(table)).await?;
+        let has =
+            |column: &&str| found.iter().any(|row| row.text(0).is_ok_and(|name| name == *column));
+        Ok(columns.iter().all(has))
+    }
+}

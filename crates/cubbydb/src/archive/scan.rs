@@ -1,0 +1,143 @@
+//! A store as a source.
+
+use std::sync::Arc;
+
+use futures_util::TryStreamExt;
+
+use super::Transfer;
+use super::declared::{Declared, is_data};
+use super::stream::{Header, Part, Place, Section, Sender, stopped};
+use crate::backend::Executor;
+use crate::error::{Error, Result};
+use crate::json;
+use crate::provider::{Record, StorageProvider};
+use crate::sql::archive::{Moves, StoredRow};
+use crate::sql::catalog::host::{self, HOST};
+use crate::sql::catalog::{Catalog, KV};
+use crate::sql::{Dialect, Table};
+use crate::store::Store;
+use crate::store::unfinished::{self, UNFINISHED_KEY};
+
+/// Reads one table's rows in creation order.
+pub(super) struct Batches<'a> {
+    executor: &'a dyn Executor,
+    moves: Moves<'a>,
+    after: i64,
+    /// Where there is no snapshot, this ends the walk, and keeps a recreated id from coming twice.
+    last: i64,
+}
+
+impl<'a> Batches<'a> {
+    pub(super) fn new(executor: &'a dyn Executor, moves: Moves<'a>, last: i64) -> Self {
+        Self { executor, moves, after: i64::MIN, last }
+    }
+
+    pub(super) async fn next(&mut self) -> Result<Option<Vec<StoredRow>>> {
+        let rows = self.executor.read(self.moves.batch(self.after, self.last)).await?;
+        let rows = StoredRow::read(&rows)?;
+        let Some(last) = rows.last() else { return Ok(None) };
+        self.after = last.sequence;
+        Ok(Some(rows))
+    }
+}
+
+enum Item {
+    Plugin(Declared),
+    Table(Section, Table),
+    /// The host's keys, where they are not in the database.
+    Keys(Arc<dyn StorageProvider>, i64),
+}
+
+pub(super) struct Scan {
+    pub(super) header: Header,
+    executor: Arc<dyn Executor>,
+    dialect: &'static dyn Dialect,
+    items: Vec<Item>,
+}
+
+impl Scan {
+    /// Takes the snapshot, if the backend has them.
+    pub(super) async fn start(store: &Store, transfer: &Transfer) -> Result<Self> {
+        let (database, dialect) = (&store.0, store.0.dialect);
+        unfinished::check(database, database.host.provider.as_deref()).await?;
+        let snapshot = database.backend.snapshot().await?;
+        let is_snapshot = snapshot.is_some() && database.host.provider.is_none();
+        let executor = snapshot.unwrap_or_else(|| Arc::clone(&database.backend) as _);
+        let preset = executor.read(host::read_preset()).await?;
+        let mut header = Header {
+            taken_at: store.now(),
+            snapshot: is_snapshot,
+            retention_preset: preset.only()?.text(0).ok().map(str::to_owned),
+            records: 0,
+        };
+        let (mut items, catalog) = (Vec::new(), Catalog::read(&*executor, dialect, None).await?);
+        for (id, record) in catalog.plugins {
+            if !is_data(&id) || !transfer.covers(&id) {
+                continue;
+            }
+            items.push(Item::Plugin(Declared::of(&id, &record)));
+            if id == HOST && database.host.provider.is_some() {
+                let (provider, count) = (store.stored_provider(), count_keys(store).await?);
+                header.records += count.unsigned_abs();
+                items.push(Item::Keys(provider, count));
+                continue;
+            }
+            for (name, table) in record.tables {
+                let extent = executor.read(Moves { dialect, table: &table }.extent()).await;
+                let extent =
+                    extent.map_err(|fault| Error::from(fault).context(Place(&id, &name)))?;
+                let extent = extent.only()?;
+                header.records += extent.integer(0)?.unsigned_abs();
+                let last_sequence = extent.integer(1)?.max(extent.integer(2)?);
+                items.push(Item::Table(Section { name, last_sequence }, table));
+            }
+        }
+        Ok(Self { header, executor, dialect, items })
+    }
+
+    /// Sends everything, and lets go of the snapshot.
+    pub(super) async fn send(self, out: Sender) -> Result<()> {
+        let send = async |part| out.send(part).await.map_err(stopped);
+        for item in self.items {
+            match item {
+                Item::Plugin(declared) => send(Part::Plugin(declared)).await?,
+                Item::Table(section, table) => {
+                    let moves = Moves { dialect: self.dialect, table: &table };
+                    let mut batches = Batches::new(&*self.executor, moves, section.last_sequence);
+                    send(Part::Collection(section)).await?;
+                    while let Some(rows) = batches.next().await? {
+                        send(Part::Rows(rows)).await?;
+                    }
+                }
+                Item::Keys(provider, count) => {
+                    let section = Section { name: KV.to_owned(), last_sequence: count };
+                    send(Part::Collection(section)).await?;
+                    let (mut pages, mut sequence) = (provider.scan("", true), 0);
+                    while let Some(page) = pages.try_next().await? {
+                        let mut rows = Vec::new();
+                        for record in page.into_iter().filter(|record| record.key != UNFINISHED_KEY)
+                        {
+                            sequence += 1;
+                            rows.push(StoredRow { sequence, ..row_of(record, &self.header)? });
+                        }
+                        send(Part::Rows(rows)).await?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+async fn count_keys(store: &Store) -> Result<i64> {
+    let provider = store.stored_provider();
+    let pages = provider.scan("", false);
+    pages.try_fold(0, async |count, page: Vec<Record>| Ok(count + page.len() as i64)).await
+}
+
+/// A host key as a database holds it. One without a write time is as old as the transfer.
+fn row_of(record: Record, header: &Header) -> Result<StoredRow> {
+    let value = record.value.unwrap_or_else(|| Err(Error::corrupt("a provider gave no value")))?;
+    let written_at = record.written_at.unwrap_or(header.taken_at);
+    Ok(StoredRow::new(record.key, json::quote(&value), written_at.as_millis()))
+}
