@@ -2,7 +2,7 @@
 
 import { readFileSync, readdirSync } from "node:fs";
 
-import { Kysely } from "kysely";
+import { Kysely, sql } from "kysely";
 
 /** Something that a release exports only from one of its bundler's chunks. */
 export async function internal(release, name) {
@@ -22,6 +22,8 @@ export async function open(release, url) {
   const dialect = driver.createDialect(isServer ? { connectionString: url } : { url });
   const db = new Kysely({ dialect });
   const { runMigrations } = await import(`${release}/db`);
-  await runMigrations(db);
+  // Unless it is told the schema, Kysely takes the tables of any other for its own.
+  const own = isServer ? (await sql`SELECT current_schema() AS name`.execute(db)).rows[0].name : undefined;
+  await runMigrations(db, { migrationTableSchema: own });
   return db;
 }

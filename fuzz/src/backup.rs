@@ -11,7 +11,8 @@ use sha2::{Digest, Sha256};
 use crate::fixture::block_on;
 
 /// The input is a backup's lines, with tabs between them. It gets the right last line and is zipped,
-/// so that it reaches the parser. What is restored passes `check`, and a refusal leaves no plugin.
+/// so that it reaches the parser. A refusal leaves no plugin, and what is restored passes `check`,
+/// but for records that were no JSON in the backup either.
 pub(crate) fn backup(input: &[u8]) {
     let lines = || input.trim_ascii_end().split(|byte| *byte == b'\t');
     let mut text: Vec<u8> = lines().flat_map(|line| [line, b"\n"].concat()).collect();
@@ -28,8 +29,9 @@ pub(crate) fn backup(input: &[u8]) {
         match archive::restore(&backup, &store, &Transfer::new()).await {
             Ok(report) => {
                 assert_eq!(report.records, records as u64);
-                let check = store.check().await.unwrap();
-                assert!(check.is_sound(), "{:?}", check.problems);
+                for problem in store.check().await.unwrap().problems {
+                    assert!(problem.message.contains("records cannot be read"), "{problem:?}");
+                }
             }
             Err(_) => assert!(store.plugins().await.unwrap().is_empty()),
         }

@@ -33,6 +33,8 @@ test("the manual's JavaScript prints what it says", async (t) => {
   for (const code of examples("docs/javascript.md", "js")) await prints(code, project(), env);
 });
 
+test("the recipes print what they say", () => prints(examples("docs/recipes.md", "js").join("\n"), project()));
+
 test("the manual's TypeScript compiles, and prints what it says", async () => {
   for (const code of examples("docs/javascript.md", "ts")) {
     const root = project();

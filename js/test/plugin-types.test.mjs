@@ -58,8 +58,9 @@ test("a manifest without collections has types too", async () => {
   assert.deepEqual(await errors('{"slug": "empty"}', source), [4]);
 });
 
+const read = (file) => readFileSync(join(REPOSITORY, file), "utf8");
+
 test("the manual's plugin compiles", async () => {
-  const read = (file) => readFileSync(join(REPOSITORY, file), "utf8");
   const source = /```ts\n(.*?)```/s.exec(read("docs/manifest.md"))[1];
   assert.deepEqual(await errors(read("examples/forms/emdash-plugin.jsonc"), source), []);
 });

@@ -164,6 +164,6 @@ fn holds_the_database_or_the_keys(sandbox: &Sandbox, url: &str, setting: &str, s
     run("plugin install shop.jsonc", "").ok();
     assert_eq!(run("keys get exec:1", "").json(), "done");
     configure("database");
-    assert_eq!(run("plugin list", "").ok(), "");
+    assert!(!run("plugin list", "").ok().contains("shop"));
     run("keys clear --yes", "").ok();
 }

@@ -21,23 +21,27 @@ TypeError&&"code"in cause)throw cause;if(cause instanceof RangeError)throw overL
 "2.0","id":1,"method":"${method}","params":${encode(params)}}`;if(message.length>MESSAGE_BYTES){throw overLimit(`over th\
 e limit of ${MESSAGE_BYTES} bytes in a message (32 MiB)`)}const reply=await send(message,writes);if(reply.error)throw fromWire(
 reply.error);return reply.result}return{read:(method,params)=>call(method,params,false),write:(method,params)=>call(method,
-params,true)}}var BOUNDS=["gt","gte","lt","lte"];function isPlain(value){if(typeof value!=="object"||value===null)return false;const prototype=Object.
-getPrototypeOf(value);if(prototype===null||prototype===Object.prototype)return true;return Object.getPrototypeOf(prototype)===
-null&&Object.keys(prototype).length===0}function plain(value,what,check){if(!isPlain(value))throw invalid(`${what} must \
-be a plain object, not ${describe(value)}`);const members=Object.entries(value);if(members.length!==Reflect.ownKeys(value).
-length||typeof value["toJSON"]==="function"){throw invalid(`${what} has a symbol, a hidden member or a toJSON method, so\
- JSON would change it`)}return Object.fromEntries(members.map(([name,member])=>[name,check(member,name)]))}function scalar(value,what){
-if(value===null||typeof value==="string"||typeof value==="boolean")return value;if(Number.isFinite(value))return value;throw invalid(
-`${what} cannot be ${describe(value)}`)}function filter(value,field){const what=`the filter on ${quoted(field)}`;if(typeof value!==
-"object"||value===null)return scalar(value,what);return plain(value,what,(operand,operator)=>{if(operand===void 0&&BOUNDS.
-includes(operator))return void 0;const where=`${quoted(operator)} in ${what}`;if(!Array.isArray(operand))return scalar(operand,
-where);return Array.from(operand,item=>scalar(item,`a value of ${where}`))})}function delta(value,field){return value===
-void 0?void 0:plain(value,`the delta of ${quoted(field)}`,scalar)}var OPTIONS=new Map([["where",(value,what)=>plain(value,
-what,filter)],["orderBy",(value,what)=>plain(value,what,(order,field)=>scalar(order,`the order of ${quoted(field)}`))],[
-"set",(value,what)=>plain(value,what,member=>member)],["delta",(value,what)=>plain(value,what,delta)]]);var POSITIONAL=[
-"collection","id","key","prefix"];function options(value={}){return plain(value,"the options",(option,name)=>{if(POSITIONAL.
-includes(name))throw invalid(`unknown option ${quoted(name)}`);return option===void 0?void 0:(OPTIONS.get(name)??scalar)(
-option,quoted(name))})}function text(value,what){if(typeof value!=="string")throw invalid(`${what} must be a string, not ${describe(value)}`);return value}
+params,true)}}var BOUNDS=["gt","gte","lt","lte"];var FIELD_LISTS=["unset","groupBy","sum","avg","min","max"];function isPlain(value){if(typeof value!==
+"object"||value===null)return false;const prototype=Object.getPrototypeOf(value);if(prototype===null||prototype===Object.
+prototype)return true;return Object.getPrototypeOf(prototype)===null&&Object.keys(prototype).length===0}function plain(value,what,check){
+if(!isPlain(value))throw invalid(`${what} must be a plain object, not ${describe(value)}`);const members=Object.entries(
+value);if(members.length!==Reflect.ownKeys(value).length||typeof value["toJSON"]==="function"){throw invalid(`${what} ha\
+s a symbol, a hidden member or a toJSON method, so JSON would change it`)}return Object.fromEntries(members.map(([name,member])=>[
+name,check(member,name)]))}function scalar(value,what){if(value===null||typeof value==="string"||typeof value==="boolean")
+return value;if(Number.isFinite(value))return value;throw invalid(`${what} cannot be ${describe(value)}`)}function filter(value,field){
+const what=`the filter on ${quoted(field)}`;if(typeof value!=="object"||value===null)return scalar(value,what);return plain(
+value,what,(operand,operator)=>{if(operand===void 0&&BOUNDS.includes(operator))return void 0;const where=`${quoted(operator)}\
+ in ${what}`;if(!Array.isArray(operand))return scalar(operand,where);return Array.from(operand,item=>scalar(item,`a valu\
+e of ${where}`))})}function delta(value,field){return value===void 0?void 0:plain(value,`the delta of ${quoted(field)}`,
+scalar)}function fields(value,what){return list(value,what,field=>text(field,`a field of ${what}`))}var OPTIONS=new Map(
+[["where",(value,what)=>plain(value,what,filter)],["orderBy",(value,what)=>plain(value,what,(order,field)=>scalar(order,
+`the order of ${quoted(field)}`))],["set",(value,what)=>plain(value,what,member=>member)],["delta",(value,what)=>plain(value,
+what,delta)],["create",value=>value],...FIELD_LISTS.map(name=>[name,fields])]);var POSITIONAL=["collection","id","key","\
+prefix","expectedRevision","data","value"];function option(value,name){return value===void 0?void 0:(OPTIONS.get(name)??
+scalar)(value,quoted(name))}function options(value={}){return plain(value,"the options",(member,name)=>{if(POSITIONAL.includes(
+name))throw invalid(`unknown option ${quoted(name)}`);return option(member,name)})}function parameter(value,name){return name===
+"data"||name==="value"?value:option(value,name)}function step(value){return plain(value,"a step",(member,name)=>name==="\
+params"?plain(member,"a step's params",parameter):scalar(member,`${quoted(name)} of a step`))}function text(value,what){if(typeof value!=="string")throw invalid(`${what} must be a string, not ${describe(value)}`);return value}
 function key(value){if(value==="")throw invalid("a key must not be empty");return text(value,"a key")}function list(value,what,check){
 if(!Array.isArray(value))throw invalid(`${what} must be an array, not ${describe(value)}`);return Array.from(value,item=>check(
 item))}function revision(value){if(value===void 0){throw invalid("the expected revision is missing; pass one, or null to\
@@ -45,27 +49,29 @@ item))}function revision(value){if(value===void 0){throw invalid("the expected r
 checkId(item?.id);return item}function collection(calls2,name){const read=(method,params)=>calls2.read(`storage.${method}`,
 {collection:name,...params});const write=(method,params)=>calls2.write(`storage.${method}`,{collection:name,...params});
 return Object.freeze({get:async id=>read("get",{id:checkId(id)}),exists:async id=>read("exists",{id:checkId(id)}),getVersioned:async id=>read(
-"getVersioned",{id:checkId(id)}),put:async(id,data)=>void await write("put",{id:checkId(id),data}),delete:async id=>write(
-"delete",{id:checkId(id)}),compareAndSet:async(id,revision2,data)=>write("compareAndSet",{id:checkId(id),expectedRevision:revision(
-revision2),data}),compareAndDelete:async(id,revision2)=>write("compareAndDelete",{id:checkId(id),expectedRevision:revision(
-revision2)}),updateIf:async(id,args)=>write("updateIf",{id:checkId(id),...options(args)}),putMany:async items=>void await write(
+"getVersioned",{id:checkId(id)}),put:async(id,data,options2)=>void await write("put",{id:checkId(id),data,...options(options2)}),
+delete:async id=>write("delete",{id:checkId(id)}),compareAndSet:async(id,revision2,data,options2)=>write("compareAndSet",
+{id:checkId(id),expectedRevision:revision(revision2),data,...options(options2)}),compareAndDelete:async(id,revision2)=>write(
+"compareAndDelete",{id:checkId(id),expectedRevision:revision(revision2)}),updateIf:async(id,args)=>write("updateIf",{id:checkId(
+id),...options(args)}),upsert:async(id,args)=>write("upsert",{id:checkId(id),...options(args)}),deleteWhere:async where=>write(
+"deleteWhere",options({where})),aggregate:async options2=>read("aggregate",options(options2)),putMany:async items=>void await write(
 "putMany",{items:list(items,"the items",checkItem)}),deleteMany:async ids=>write("deleteMany",{ids:checkIds(ids)}),query:async options2=>read(
 "query",options(options2)),explain:async options2=>read("explain",options(options2)),count:async where=>read("count",options(
 {where})),async getMany(ids){const found=await read("getMany",{ids:checkIds(ids)});return new Map(found.map(({id,data})=>[
 id,data]))},async*iterate(options2){const params=options(options2);params["limit"]??=PAGE_ITEMS;do{const page=await read(
 "query",params);yield*page.items;params["cursor"]=page.cursor}while(params["cursor"])}})}function kv({read,write},base){const full=key2=>base+key(key2);return Object.freeze({get:async key2=>read("kv.get",{key:full(
-key2)}),getVersioned:async key2=>read("kv.getVersioned",{key:full(key2)}),set:async(key2,value)=>void await write("kv.se\
-t",{key:full(key2),value}),delete:async key2=>write("kv.delete",{key:full(key2)}),compareAndSet:async(key2,revision2,value)=>write(
-"kv.compareAndSet",{key:full(key2),expectedRevision:revision(revision2),value}),compareAndDelete:async(key2,revision2)=>write(
+key2)}),getVersioned:async key2=>read("kv.getVersioned",{key:full(key2)}),set:async(key2,value,options2)=>void await write(
+"kv.set",{key:full(key2),value,...options(options2)}),delete:async key2=>write("kv.delete",{key:full(key2)}),compareAndSet:async(key2,revision2,value,options2)=>write(
+"kv.compareAndSet",{key:full(key2),expectedRevision:revision(revision2),value,...options(options2)}),compareAndDelete:async(key2,revision2)=>write(
 "kv.compareAndDelete",{key:full(key2),expectedRevision:revision(revision2)}),async list(prefix="",options2){const params=options(
 options2);params["prefix"]=base+text(prefix,"a prefix");if(typeof params["after"]==="string")params["after"]=base+params["\
 after"];const entries=await read("kv.list",params);return entries.map(({key:key2,value})=>({key:key2.slice(base.length),
 value}))}})}function storage(bridge,declared){const anyName=new Proxy(Object.freeze(Object.create(null)),{get:(_,name)=>typeof name===
 "string"?collection(bridge,name):void 0});const members=declared.map(name=>[name,{value:collection(bridge,name),enumerable:true}]);
 return Object.freeze(Object.create(anyName,Object.fromEntries(members)))}function storageContext(send,declared=[]){const bridge=calls(
-send);return{storage:storage(bridge,declared),kv:kv(bridge,""),settings:kv(bridge,"settings:")}}function pluginContext(send,{
-id,version,collections},log){const plugin=Object.freeze({id,version:version??"0.0.0"});return{plugin,...storageContext(send,
-collections),log}}function validating(handler,schema){return(event,ctx)=>{const route=event;const parsed=schema?.safeParse?.(route.input);
+send);return{storage:storage(bridge,declared),kv:kv(bridge,""),settings:kv(bridge,"settings:"),atomic:async steps=>bridge.
+write("atomic",{steps:list(steps,"the steps",step)})}}function pluginContext(send,{id,version,collections},log){const plugin=Object.
+freeze({id,version:version??"0.0.0"});return{plugin,...storageContext(send,collections),log}}function validating(handler,schema){return(event,ctx)=>{const route=event;const parsed=schema?.safeParse?.(route.input);
 if(!parsed)return handler(route,ctx);if(!parsed.success)throw invalid(`the route refuses this input: ${parsed.error?.message}`);
 return handler({...route,input:parsed.data},ctx)}}function handlers(plugin,group){if(typeof plugin!=="object"||plugin===
 null){throw new TypeError("its default export must be an object with hooks or routes")}const entries=Object.entries(Reflect.

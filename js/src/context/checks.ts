@@ -80,10 +80,12 @@ export function options(value: unknown = {}): Params {
   });
 }
 
+function parameter(value: unknown, name: string): unknown {
+  return name === "data" || name === "value" ? value : option(value, name);
+}
+
 /** A step of `atomic`, whose parameters are those of the call of its name. */
 export function step(value: unknown): Params {
-  const parameter = (member: unknown, name: string): unknown =>
-    name === "data" || name === "value" ? member : option(member, name);
   return plain(value, "a step", (member, name) =>
     name === "params" ? plain(member, "a step's params", parameter) : scalar(member, `${quoted(name)} of a step`),
   );

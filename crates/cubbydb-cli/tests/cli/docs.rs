@@ -62,6 +62,7 @@ fn the_manuals_commands_print_what_it_says() {
     follow("sandbox.md");
     follow("server.md");
     follow("upkeep.md");
+    follow("backup.md");
     follow("manifest.md");
 }
 

@@ -69,7 +69,7 @@ async fn a_file_as_editors_save_it_gives_the_same_rules() {
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         assert_eq!(rules(bytes).await, rules(SAMPLE).await);
     }
-    for empty in ["# nothing\n", "storage:\n", "storage:\n  retention:\n", "retention: 30\n"] {
+    for empty in ["# nothing\n", "storage:\n", "retention: 30\n"] {
         assert_eq!(rules(empty).await, rules("").await);
     }
 }

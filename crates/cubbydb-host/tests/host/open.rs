@@ -72,7 +72,9 @@ async fn the_configured_key_encrypts_and_can_be_rotated() {
     assert!(home.open().await.unwrap_err().message().contains("32 characters"));
     secrets.set("old", KEY).await.unwrap();
     secrets.set("new", &KEY.repeat(2)).await.unwrap();
-    home.open().await.unwrap().provider().set("a", "hunter2").await.unwrap();
+    let store = home.open().await.unwrap();
+    store.provider().set("a", "hunter2").await.unwrap();
+    store.close().await.unwrap();
     assert!(!holds(&all_bytes(home.root()), "hunter2") && !holds(&all_bytes(home.root()), KEY));
 
     let open = async |keys: &str| {

@@ -4,7 +4,7 @@ use super::Binder;
 use super::read::{Reads, filtered};
 use crate::backend::{Effort, Read};
 use crate::limits;
-use crate::query::{Measure, SortKey, Summary};
+use crate::query::{Measure, Summary};
 
 impl Reads<'_> {
     /// For each group, in any order: its sort keys, its count, and each of the summary's measures.
@@ -13,10 +13,7 @@ impl Reads<'_> {
         let (dialect, mut binder) = (self.dialect, Binder::new(self.dialect));
         let (source, mut tests) = self.walk(&mut binder, &summary.seek);
         tests.extend(self.live_in_index(&mut binder));
-        let first_string = match summary.measures.is_empty() {
-            true => String::new(),
-            false => binder.operand(&SortKey::String(String::new())),
-        };
+        let first_string = dialect.least_string();
 
         let keys: Vec<_> = summary.group_by.iter().map(|field| dialect.sort_key(field)).collect();
         let mut columns: Vec<_> = keys.iter().map(|key| (key.clone(), true)).collect();

@@ -41,6 +41,9 @@ pub(crate) trait Dialect: Inspect + Send + Sync {
     /// A value to compare with a sort key. One that is not a string or a number is a literal.
     fn operand(&self, binder: &mut Binder<'_>, key: &SortKey) -> String;
 
+    /// The sort key of the empty string as a literal. Numbers, and nothing else, come before it.
+    fn least_string(&self) -> &'static str;
+
     /// What follows a sort key to test that it is one of `keys`.
     fn one_of(&self, binder: &mut Binder<'_>, keys: &[SortKey]) -> String;
 

@@ -25,9 +25,9 @@ impl Writes<'_> {
         // The first statement takes the locks of the whole batch.
         let mut locked: Vec<_> = items.iter().map(|put| &put.key).collect();
         let lists = 1 + usize::from(self.quota.is_some());
-        let size = |put: &Put| {
-            lists * put.key.listed_bytes() + put.document.as_str().len() + EXPIRY_WIDTH / 2
-        };
+        let expiry = usize::from(items.iter().any(|put| put.ttl.is_some())) * EXPIRY_WIDTH / 2;
+        let size =
+            |put: &Put| lists * put.key.listed_bytes() + put.document.as_str().len() + expiry;
         let mut statements = Vec::new();
         for run in runs(items, self.dialect.list_bytes(), size) {
             for (at, part) in self.upsertable(run).into_iter().enumerate() {

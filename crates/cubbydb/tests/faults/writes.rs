@@ -33,14 +33,8 @@ fn document(id: &str, n: u64) -> Value {
 
 impl Write {
     pub(crate) fn all(backend: Backend) -> Vec<Self> {
-        let mut all = vec![
-            Self::Put,
-            Self::Increment,
-            Self::PutMany,
-            Self::Import,
-            Self::Atomic,
-            Self::HostKey,
-        ];
+        let mut all = vec![Self::Put, Self::Increment, Self::PutMany, Self::Import, Self::HostKey];
+        all.extend((backend != Backend::D1Rest).then_some(Self::Atomic));
         all.extend(backend.has_transactions().then_some(Self::Transaction));
         all
     }

@@ -52,7 +52,7 @@ async fn the_next_load_drops_the_index_of_a_build_that_was_cut_short() {
     }
     operator.batch_execute("COMMIT").await.unwrap();
     until(&database, "SELECT (count(*) = 0)::int FROM pg_stat_progress_create_index").await;
-    let declared = "SELECT count(*) FROM pg_indexes WHERE schemaname = current_schema() AND indexname ~ '^cubby_[iu]'";
+    let declared = "SELECT count(*) FROM pg_indexes WHERE schemaname = current_schema() AND indexname ~ '^cubby_[iu][0-9]'";
     assert_eq!(database.sql(declared).await, Some(1));
 
     store.load(app("1.0.0", "{}")).await.unwrap();

@@ -110,7 +110,15 @@ impl Executor for D1 {
         {
             return Ok(Err(Unmet(at)));
         }
-        Ok(Ok(places.iter().map(|&at| std::mem::take(&mut results[at])).collect()))
+        let result = |&at: &usize| {
+            let mut rows = std::mem::take(&mut results[at]);
+            if batch[at].counted {
+                let count = std::mem::take(&mut rows).len();
+                rows.push_count(count as u64);
+            }
+            rows
+        };
+        Ok(Ok(places.iter().map(result).collect()))
     }
 }
 

@@ -49,12 +49,16 @@ pub(super) fn body(statements: &[Statement]) -> Result<String> {
 pub(super) fn with_checks(statements: Vec<Statement>) -> (Vec<Statement>, Vec<usize>) {
     let alone = statements.len() == 1;
     let (mut batch, mut places) = (Vec::new(), Vec::new());
-    for (at, statement) in statements.into_iter().enumerate() {
-        let (checked, counted) = (statement.required && !alone, statement.counted);
+    for (at, mut statement) in statements.into_iter().enumerate() {
+        // The count that comes with a result includes what triggers wrote, so rows are counted.
+        if statement.counted {
+            statement.sql += " RETURNING 1";
+        }
+        let checked = statement.required && !alone;
         let check = |test: &str| {
             format!("SELECT json_extract('0', CASE WHEN {test} THEN '$' ELSE '{REFUSED}{at}:' END)")
         };
-        places.push(batch.len() + usize::from(counted));
+        places.push(batch.len());
         if checked && statement.sql.starts_with("SELECT") {
             batch.push(Statement {
                 sql: check(&format!("EXISTS ({})", statement.sql)),
@@ -63,8 +67,7 @@ pub(super) fn with_checks(statements: Vec<Statement>) -> (Vec<Statement>, Vec<us
             continue;
         }
         batch.push(statement);
-        // The count that comes with a result includes what triggers wrote.
-        batch.extend(counted.then(|| "SELECT changes()".to_owned().into()));
+
         batch.extend(checked.then(|| check("changes() > 0").into()));
     }
     (batch, places)

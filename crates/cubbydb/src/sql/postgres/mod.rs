@@ -88,6 +88,10 @@ impl Dialect for PostgresDialect {
         }
     }
 
+    fn least_string(&self) -> &'static str {
+        "'2'"
+    }
+
     fn one_of(&self, binder: &mut Binder<'_>, keys: &[SortKey]) -> String {
         format!("= ANY ({})", key_list(binder, keys))
     }

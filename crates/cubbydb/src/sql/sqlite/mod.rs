@@ -95,6 +95,10 @@ impl Dialect for SqliteDialect {
         }
     }
 
+    fn least_string(&self) -> &'static str {
+        "''"
+    }
+
     fn one_of(&self, binder: &mut Binder<'_>, keys: &[SortKey]) -> String {
         let (array, at) = binder.pack(json::array(keys.iter().map(SortKey::to_json)));
         format!("IN (SELECT {} FROM json_each({array}, '$[{at}]'))", key_of("type", "atom"))

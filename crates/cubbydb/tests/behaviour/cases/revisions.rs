@@ -144,7 +144,7 @@ async fn creation_and_last_write_times_are_kept_beside_a_document(t: Bench) {
         async |column| t.database.sql(&format!("SELECT {column} FROM {table}")).await.unwrap();
     let created = time("created_at").await;
     assert_eq!(time("updated_at").await, created);
-    tokio::time::sleep(std::time::Duration::from_millis(5)).await;
+    t.wait(5);
     docs.put("a", 2).await;
     assert_eq!(time("created_at").await, created);
     assert!(time("updated_at").await > created);
