@@ -1,0 +1,31 @@
+// Times sides in turns, so that a slow moment of the machine falls on all of them.
+
+import assert from "node:assert/strict";
+
+const ROUNDS = 9;
+const TURN_MS = Number(process.env.TURN_MS ?? 150);
+/** A write makes as many calls on each side, so that their data stay equal. */
+const WRITTEN_IN_A_TURN = 200;
+
+async function turn(call, submissions, counter, calls) {
+  const [start, first] = [performance.now(), counter.next];
+  do await call.run(submissions, counter.next++);
+  while (calls ? counter.next - first < calls : performance.now() - start < TURN_MS);
+  return (performance.now() - start) / (counter.next - first) / (call.documents ?? 1);
+}
+
+/** Checks that the sides give the same answer, and gives each one's median time in milliseconds. */
+export async function measure(call, sides, written = WRITTEN_IN_A_TURN) {
+  const answers = [];
+  for (const { submissions } of sides) answers.push(await call.run(submissions, 0));
+  assert.notDeepEqual(answers[0], [], `${call.name} finds nothing`);
+  for (const answer of answers) assert.deepEqual(answer, answers[0], `the sides differ in ${call.name}`);
+
+  const calls = call.writes && Math.ceil(written / (call.documents ?? 1));
+  const runs = sides.map(({ submissions }) => ({ submissions, next: 1, times: [] }));
+  for (let round = 0; round <= ROUNDS; round++) {
+    for (const run of runs) run.times.push(await turn(call, run.submissions, run, calls));
+  }
+  // The first round warms up.
+  return runs.map(({ times }) => times.slice(1).toSorted((a, b) => a - b)[ROUNDS >> 1]);
+}
