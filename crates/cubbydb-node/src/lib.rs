@@ -2,6 +2,7 @@
 //!
 //! Everything that waits runs on Tokio's threads, so the event loop never does.
 
+mod handover;
 mod home;
 mod plugin;
 mod store;

@@ -1,22 +1,34 @@
 //! A bridge, and what JavaScript is told of its plugin.
 
 use cubbydb::{Declaration, Plugin};
+use napi::bindgen_prelude::PromiseRaw;
+use napi::{Either, Env, Result};
 use napi_derive::napi;
 use serde_json::json;
+
+use crate::handover::Handover;
 
 /// Answers messages for one plugin or for the host.
 #[napi]
 pub struct Bridge {
     bridge: cubbydb::Bridge,
     description: String,
+    handover: Handover,
 }
 
 #[napi]
 impl Bridge {
-    /// Answers one JSON-RPC message.
+    /// Answers one JSON-RPC request. With `may_wait`, a quick reply comes as it is, not as a promise.
     #[napi]
-    pub async fn handle(&self, message: String) -> Option<String> {
-        self.bridge.handle(message).await
+    pub fn handle<'env>(
+        &self,
+        env: &'env Env,
+        message: String,
+        may_wait: bool,
+    ) -> Result<Either<String, PromiseRaw<'env, String>>> {
+        let bridge = self.bridge.clone();
+        self.handover
+            .call(env, may_wait, async move { bridge.handle(message).await.unwrap_or_default() })
     }
 
     /// The plugin's id, version and collections, as JSON.
@@ -35,12 +47,16 @@ impl From<Plugin> for Bridge {
             "collections": manifest.collections().iter().map(Declaration::name).collect::<Vec<_>>(),
             "report": plugin.report(),
         });
-        Self { bridge: plugin.bridge(), description: description.to_string() }
+        Self {
+            bridge: plugin.bridge(),
+            description: description.to_string(),
+            handover: Handover::default(),
+        }
     }
 }
 
 impl From<cubbydb::Bridge> for Bridge {
     fn from(bridge: cubbydb::Bridge) -> Self {
-        Self { bridge, description: "null".to_owned() }
+        Self { bridge, description: "null".to_owned(), handover: Handover::default() }
     }
 }

@@ -6,7 +6,7 @@ import { StorageError } from "../errors.js";
 import { ADDON } from "./file.js";
 
 export interface NativeBridge {
-  handle(message: string): Promise<string>;
+  handle(message: string, mayWait: boolean): string | Promise<string>;
   describe(): string;
 }
 

@@ -8,6 +8,7 @@ import { provider } from "../context/provider.js";
 import type { LogAccess, PluginContext, StorageDeclaration, StorageProvider } from "../types.js";
 import { type NativeBridge, type NativeStore, addon, settled } from "./native.js";
 import { type Retention, retention } from "./retention.js";
+import { traffic } from "./traffic.js";
 
 /** A native plugin's manifest. Its other members, such as `hooks`, are ignored. */
 export interface Manifest<S extends StorageDeclaration = StorageDeclaration> {
@@ -85,15 +86,9 @@ function manifestSource(manifest: Manifest | string | URL): [source: string, isP
 }
 
 function store(native: NativeStore): Store {
-  // A call starts on another thread, where the close could overtake it.
-  const inFlight = new Set<Promise<string>>();
-  const sender = (bridge: NativeBridge) => (message: string) => {
-    const reply = bridge.handle(message).finally(() => inFlight.delete(reply));
-    inFlight.add(reply);
-    return reply.then(JSON.parse);
-  };
+  const { sender, drained } = traffic();
   async function close(): Promise<void> {
-    await Promise.allSettled(inFlight);
+    await drained();
     await settled(native.close());
   }
   function context<S extends StorageDeclaration>(bridge: NativeBridge): LoadedPlugin<S> {
