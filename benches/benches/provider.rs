@@ -69,7 +69,7 @@ async fn calls(path: &str, durability: &str) -> Result {
     let plain = Connection::open(format!("{path}-plain"))?;
     plain.execute_batch(&format!(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = {durability}; PRAGMA cache_size = -65536;
-         PRAGMA wal_autocheckpoint = 4000; CREATE TABLE kv (key TEXT PRIMARY KEY, value TEXT NOT NULL)"
+         PRAGMA wal_autocheckpoint = 16000; CREATE TABLE kv (key TEXT PRIMARY KEY, value TEXT NOT NULL)"
     ))?;
     let set = |key: String, value: String| -> Result<usize> {
         let sql =

@@ -14,7 +14,7 @@ const asItem = ({ id, ...data }) => ({ id, data });
 
 function sqlite(path) {
   const db = new DatabaseSync(path);
-  db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 4000");
+  db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 16000");
   const prepared = new Map();
   const run = (sql, parameters = []) => {
     if (!prepared.has(sql)) prepared.set(sql, db.prepare(sql.replaceAll(/\$\d+/g, "?")));

@@ -38,7 +38,7 @@ async fn aggregates(submissions: &Collection<Submission>) -> Result {
         ("count of each form", Aggregate::new().group_by("formId")),
         ("sum of an indexed field", Aggregate::new().sum("score")),
         ("sum of a field with no index", Aggregate::new().sum("reviewCount")),
-        ("sum for each form", Aggregate::new().group_by("formId").sum("score")),
+        ("sum for each form, in no one index", Aggregate::new().group_by("formId").sum("score")),
     ] {
         let pair = compare(1, async |_| Ok(submissions.aggregate(aggregate.clone()).await?), drain);
         report(&format!("`aggregate`: {name}"), pair.await?, Target::Faster(5.0));

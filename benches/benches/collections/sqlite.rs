@@ -18,7 +18,7 @@ impl Typed {
         let connection = Connection::open(path)?;
         connection.execute_batch(&format!(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = {durability}; PRAGMA cache_size = -65536;
-             PRAGMA wal_autocheckpoint = 4000;
+             PRAGMA wal_autocheckpoint = 16000;
              CREATE TABLE submissions (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, form_id TEXT,
                status TEXT, created_at TEXT, score INTEGER, email TEXT, subject TEXT, message TEXT,
                review_count INTEGER)"

@@ -37,6 +37,8 @@ pub(crate) enum Measure {
 /// A valid aggregate, and the walk that serves it.
 pub(crate) struct Summary<'a> {
     pub(crate) seek: Seek<'a>,
+    /// Whether the seek's index holds every field that is needed.
+    pub(crate) is_covered: bool,
     pub(crate) group_by: Vec<FieldName>,
     /// The fields that were named for the sum, the average, the least and the greatest.
     pub(crate) asked: [Vec<FieldName>; 4],
@@ -105,8 +107,8 @@ impl Aggregate {
                 measures.extend(needs.iter().map(|measure| (*measure, field.clone())));
             }
         }
-        let seek = search.summarizing(&group_by, &asked.concat());
-        Ok(Summary { seek, group_by, asked, measures })
+        let (seek, is_covered) = search.summarizing(&group_by, &asked.concat());
+        Ok(Summary { seek, is_covered, group_by, asked, measures })
     }
 }
 

@@ -81,25 +81,25 @@ impl<'a> Search<'a> {
         seeks.map(|(conditions, after)| Seek { after, ..self.seek(conditions) }).collect()
     }
 
-    /// The one seek of an aggregate. Among the indexes that narrow the walk as well as any, it takes
-    /// one that spares reading the documents, or else sorting them into groups.
-    pub(super) fn summarizing(&self, groups: &[FieldName], measured: &[FieldName]) -> Seek<'a> {
+    /// The one seek of an aggregate, and whether its index holds every field that is needed. Among the
+    /// indexes that narrow the walk as well as any it takes such a one, and if it can in the groups' order.
+    pub(super) fn summarizing(
+        &self,
+        groups: &[FieldName],
+        measured: &[FieldName],
+    ) -> (Seek<'a>, bool) {
         let seek = self.seek(self.conditions.clone());
         let filtered = self.conditions.iter().map(|(field, _)| field);
         let needed: Vec<_> = filtered.chain(groups).chain(measured).collect();
         let merits = |index: &Index| {
             let rest = index.fields.strip_prefix(seek.bounded)?;
             let covers = needed.iter().all(|field| index.fields.contains(field));
-            let is_grouped = !groups.is_empty() && rest.starts_with(groups);
-            (!seek.single && (covers || is_grouped)).then_some((
-                covers,
-                is_grouped,
-                Reverse(index.fields.len()),
-            ))
+            (covers && !seek.single)
+                .then_some((rest.starts_with(groups), Reverse(index.fields.len())))
         };
-        let better = self.indexes.iter().filter_map(|index| Some((merits(index)?, index)));
-        let index = better.max_by_key(|(merits, _)| *merits).map(|(_, index)| index);
-        Seek { index: index.or(seek.index), ..seek }
+        let covering = self.indexes.iter().filter_map(|index| Some((merits(index)?, index)));
+        let index = covering.max_by_key(|(merits, _)| *merits).map(|(_, index)| index);
+        (Seek { index: index.or(seek.index), ..seek }, index.is_some())
     }
 
     pub(crate) fn explain(&self) -> Explanation {

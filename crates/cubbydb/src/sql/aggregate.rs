@@ -1,5 +1,7 @@
 //! The one statement that answers an aggregate.
 
+use indexmap::IndexSet;
+
 use super::Binder;
 use super::read::{Reads, filtered};
 use crate::backend::{Effort, Read};
@@ -13,22 +15,34 @@ impl Reads<'_> {
         let (dialect, mut binder) = (self.dialect, Binder::new(self.dialect));
         let (source, mut tests) = self.walk(&mut binder, &summary.seek);
         tests.extend(self.live_in_index(&mut binder));
-        let first_string = dialect.least_string();
 
-        let keys: Vec<_> = summary.group_by.iter().map(|field| dialect.sort_key(field)).collect();
+        // Where documents are read, a subquery that the engine cannot merge works out each key once.
+        let (in_index, mut worked_out) =
+            (summary.is_covered && dialect.reads_index_alone(), IndexSet::new());
+        let mut key_of = |field| match dialect.sort_key(field) {
+            key if in_index => key,
+            key => format!("k{}", worked_out.insert_full(key).0),
+        };
+        let keys: Vec<_> = summary.group_by.iter().map(&mut key_of).collect();
         let mut columns: Vec<_> = keys.iter().map(|key| (key.clone(), true)).collect();
         columns.push(("count(*)".to_owned(), false));
         columns.extend(summary.measures.iter().map(|(measure, field)| {
-            let key = dialect.sort_key(field);
-            let numbers = format!("FILTER (WHERE {key} < {first_string})");
-            let in_index = summary.seek.index.is_some_and(|index| index.fields.contains(field));
+            let key = key_of(field);
+            let numbers = format!("FILTER (WHERE {key} < {})", dialect.least_string());
             match measure {
                 Measure::Count => (format!("count(*) {numbers}"), false),
-                Measure::Sum => (dialect.total(field, &numbers, in_index), false),
+                Measure::Sum => (dialect.total(&key, &numbers), false),
                 Measure::Min => (format!("min({key}) {numbers}"), true),
                 Measure::Max => (format!("max({key}) {numbers}"), true),
             }
         }));
+        let mut matches = filtered(source, &tests);
+        if !worked_out.is_empty() {
+            let named = worked_out.iter().enumerate().map(|(at, key)| format!("{key} AS k{at}"));
+            let named = named.collect::<Vec<_>>().join(", ");
+            matches =
+                format!("(SELECT {named} FROM {matches} LIMIT {} OFFSET 0) AS matches", i64::MAX);
+        }
         let (mut inner, mut outer) = (Vec::new(), Vec::new());
         for (at, (value, is_key)) in columns.into_iter().enumerate() {
             let name = format!("c{at}");
@@ -39,8 +53,7 @@ impl Reads<'_> {
             true => String::new(),
             false => format!(" GROUP BY {} LIMIT {}", keys.join(", "), summary.most_rows() + 1),
         };
-        let (inner, outer, matches) =
-            (inner.join(", "), outer.join(", "), filtered(source, &tests));
+        let (inner, outer) = (inner.join(", "), outer.join(", "));
         let sql = format!("SELECT {outer} FROM (SELECT {inner} FROM {matches}{groups}) AS found");
         let effort = if summary.seek.bounded.is_empty() { Effort::Large } else { Effort::Unknown };
         Read { max_bytes: limits::MESSAGE_BYTES, ..Read::new(vec![binder.finish(sql)], effort) }

@@ -84,9 +84,13 @@ pub(crate) trait Dialect: Inspect + Send + Sync {
     /// Statements whose rows, one after another, are the page's `id`, `data` and `seq`.
     fn page(&self, page: &Page<'_>) -> Vec<Statement>;
 
-    /// The sum of a field's numbers, rounded no more than once. `numbers` is a `FILTER` clause for
-    /// the rows that have one, and `in_index` tells whether the index being walked holds the field.
-    fn total(&self, field: &FieldName, numbers: &str, in_index: bool) -> String;
+    /// Whether the engine takes a sort key from an index that has it, without reading the row.
+    fn reads_index_alone(&self) -> bool {
+        false
+    }
+
+    /// The sum of a sort key's numbers. `numbers` is a `FILTER` clause for the rows that have one.
+    fn total(&self, key: &str, numbers: &str) -> String;
 
     // Writes.
 

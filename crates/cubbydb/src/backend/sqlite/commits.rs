@@ -66,10 +66,10 @@ impl Commits {
         connection.busy_timeout(Duration::ZERO)?;
         // The pages that a savepoint may have to restore stay in memory, not in a temporary file.
         connection.execute_batch("PRAGMA temp_store = MEMORY")?;
-        // Up to 64 MiB of cached pages. A checkpoint every 16 MiB of log writes a busy page once
+        // Up to 64 MiB of cached pages. A checkpoint every 62 MiB of log writes a busy page once
         // where more frequent ones would write it each time, and a larger log shrinks back to 64 MiB.
         connection.execute_batch(
-            "PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 4000; \
+            "PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 16000; \
              PRAGMA journal_size_limit = 67108864",
         )?;
         Ok(Self { connection, timeout })

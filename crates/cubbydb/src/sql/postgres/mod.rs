@@ -128,8 +128,8 @@ impl Dialect for PostgresDialect {
         page::statement(page).into_iter().collect()
     }
 
-    fn total(&self, field: &FieldName, numbers: &str, _: bool) -> String {
-        format!("coalesce(sum(cubby_number({})) {numbers}, 0)::text", self.sort_key(field))
+    fn total(&self, key: &str, numbers: &str) -> String {
+        format!("coalesce(sum(cubby_number({key})) {numbers}, 0)::text")
     }
 
     fn new_revision(&self) -> &'static str {

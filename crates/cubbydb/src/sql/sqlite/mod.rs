@@ -140,12 +140,13 @@ impl Dialect for SqliteDialect {
         page.seeks.iter().map(|one| page::seek(page, one)).collect()
     }
 
-    // `total` carries the error of each addition along. JSON other than a number counts as 0 in it.
-    fn total(&self, field: &FieldName, numbers: &str, in_index: bool) -> String {
-        match in_index {
-            true => format!("total({}) {numbers}", self.sort_key(field)),
-            false => format!("total(data -> '$.{field}')"),
-        }
+    fn reads_index_alone(&self) -> bool {
+        true
+    }
+
+    // `total` carries the error of each addition along.
+    fn total(&self, key: &str, numbers: &str) -> String {
+        format!("total({key}) {numbers}")
     }
 
     fn items(&self, object: &str) -> String {
