@@ -6,13 +6,14 @@
 use std::fmt;
 use std::fs::File;
 use std::io::{ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cubbydb::Result;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_saphyr::Spanned;
 
+use super::astray::{self, has_rules, is_rules};
 use super::tree::{Node, Value, is_alike, location};
 use crate::{cannot, refuse};
 
@@ -67,35 +68,12 @@ pub(super) fn with_storage<T: Default>(
         let error = refuse(format!("the section {:?} would be ignored", node.name()));
         return Err(error.with_suggestion(suggestion).with_location(node.key_location()));
     }
-    match storage {
-        Some(storage) => take(*storage),
-        None => check_not_indented(file, &bytes).map(|()| T::default()),
-    }
-}
-
-fn is_rules(node: Node<'_>) -> bool {
-    let is_ours =
-        |entry: &Node<'_>| ["preset", "namespaces", "collections"].contains(&entry.name());
-    node.name() == "retention" && node.entries().is_ok_and(|entries| entries.iter().any(is_ours))
-}
-
-fn has_rules(node: Node<'_>) -> bool {
-    node.entries().is_ok_and(|entries| entries.into_iter().any(is_rules))
-}
-
-/// Refuses a `storage:` with retention rules that has slipped into one of the host's sections.
-fn check_not_indented(file: &Path, bytes: &[u8]) -> Result<()> {
+    let taken = storage.map_or_else(|| Ok(T::default()), |storage| take(*storage))?;
     // The host's sections are free to hold what the tree cannot.
-    let Ok(Some(Value::Map(top))) = parse(file, bytes) else { return Ok(()) };
-    let mut nodes: Vec<_> = top.iter().map(|(key, value)| Node { file, key, value }).collect();
-    while let Some(node) = nodes.pop() {
-        if node.name() == "storage" && has_rules(node) {
-            let error = node.refuse("is inside another section, where it would be ignored");
-            return Err(error.with_suggestion("move it to the start of its line"));
-        }
-        nodes.extend(node.entries().unwrap_or_default());
+    if let Ok(Some(Value::Map(top))) = parse(file, &bytes) {
+        astray::check(top.iter().map(|(key, value)| Node { file, key, value }).collect())?;
     }
-    Ok(())
+    Ok(taken)
 }
 
 /// A file that is absent is as good as an empty one.
@@ -108,12 +86,17 @@ fn read(file: &Path) -> Result<Vec<u8>> {
         Err(cause) if cause.kind() != ErrorKind::NotFound || file.is_symlink() => {
             Err(cannot("read", file, cause))
         }
-        Err(_) if file.with_extension("yml").exists() => {
-            let error = refuse(format!("{:?} would be ignored", file.with_extension("yml")));
-            Err(error.with_suggestion("rename it so that it ends in .yaml"))
+        Err(_) if let Some(other) = misnamed(file) => {
+            let error = refuse(format!("{other:?} would be ignored"));
+            Err(error.with_suggestion(format!("rename it to {file:?}")))
         }
         _ => Ok(bytes),
     }
+}
+
+fn misnamed(file: &Path) -> Option<PathBuf> {
+    let in_config = file.with_file_name("config").join(file.file_name()?);
+    [file.with_extension("yml"), in_config].into_iter().find(|other| other.exists())
 }
 
 fn parse<T: DeserializeOwned>(file: &Path, bytes: &[u8]) -> Result<Option<T>> {

@@ -1,5 +1,6 @@
 //! The `storage:` section of a host's YAML file.
 
+mod astray;
 mod backend;
 mod file;
 mod quotas;
@@ -30,7 +31,7 @@ pub struct Config {
 impl Config {
     /// Reads a YAML file's `storage:` section and ignores the rest. The file need not exist.
     /// An error about its contents has a [location](cubbydb::Error::location).
-    pub fn read(file: &Path) -> Result<Self> {
+    pub(crate) fn read(file: &Path) -> Result<Self> {
         file::with_storage(file, Self::from_section)
     }
 

@@ -175,6 +175,9 @@ fn a_file_that_cannot_be_used_is_never_taken_for_an_absent_one() {
     assert!(home.config().unwrap_err().message().contains("over the limit"));
     std::fs::rename(home.config_file(), home.root().join("cubbydb.yml")).unwrap();
     assert!(home.config().unwrap_err().message().contains("cubbydb.yml"));
+    let in_config = home.folder(cubbydb_host::Folder::Config).unwrap().join("cubbydb.yaml");
+    std::fs::rename(home.root().join("cubbydb.yml"), in_config).unwrap();
+    assert!(home.config().unwrap_err().message().contains("would be ignored"));
     std::fs::create_dir(home.config_file()).unwrap();
     assert!(home.config().unwrap_err().message().contains("cannot read"));
 }
@@ -201,6 +204,27 @@ fn rules_that_have_slipped_sideways_are_refused() {
         (2, 3),
         "inside another",
     );
+    let rows = "namespaces: { sessions: forever }";
+    for (yaml, place) in [
+        (
+            format!(
+                "storage: {{ durability: full }}\nhost:\n storage: {{ retention: {{ {rows} }} }}"
+            ),
+            (3, 2),
+        ),
+        (format!("logging:\n retention:\n  {rows}"), (3, 3)),
+        (format!("Retention:\n {rows}"), (2, 2)),
+        ("retension: { preset: none }".to_owned(), (1, 1)),
+        (format!("storage: {{ retention: {{ preset: default }} }}\n{rows}"), (2, 1)),
+        ("storage:\nretention:\nnamespaces:\nsessions: forever".to_owned(), (2, 1)),
+    ] {
+        assert_refused(&yaml, place, "would be ignored");
+    }
+    configured(format!("rules: &r {{ {rows} }}\nstorage: {{ retention: *r }}")).0.config().unwrap();
+    configured("k8s: { namespaces: { web: { quota: 3 } }, retention: { preset: weekly } }")
+        .0
+        .config()
+        .unwrap();
     configured("metrics: { storage: { retention: 15d }, [1]: 2 }").0.config().unwrap();
 }
 
