@@ -144,3 +144,12 @@ test("a plan changes nothing, and a sweep applies the home's rules", async (t) =
   assert.deepEqual([planned, removed, collections[0].name, collections[0].removed], [false, 2, "notes/notes", 1]);
   assert.deepEqual([await home.provider.list(), await notes.get("new")], [["receipts:undated", "sessions:a"], 2]);
 });
+
+test("an argument that would not narrow a destructive call is refused", async (t) => {
+  const { provider, retention } = await opened(t);
+  await provider.set("b:1", "kept");
+  for (const call of [() => provider.clear("a:"), () => retention.sweep({ dryRun: true }), () => open("memory:", {})]) {
+    await assert.rejects(call, { name: "TypeError", message: /takes no such argument/ });
+  }
+  assert.deepEqual(await provider.list(), ["b:1"]);
+});

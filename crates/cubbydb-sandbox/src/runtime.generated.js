@@ -41,11 +41,12 @@ prefix","expectedRevision","data","value"];function option(value,name){return va
 scalar)(value,quoted(name))}function options(value={}){return plain(value,"the options",(member,name)=>{if(POSITIONAL.includes(
 name))throw invalid(`unknown option ${quoted(name)}`);return option(member,name)})}function parameter(value,name){return name===
 "data"||name==="value"?value:option(value,name)}function step(value){return plain(value,"a step",(member,name)=>name==="\
-params"?plain(member,"a step's params",parameter):scalar(member,`${quoted(name)} of a step`))}function text(value,what){if(typeof value!=="string")throw invalid(`${what} must be a string, not ${describe(value)}`);return value}
-function key(value){if(value==="")throw invalid("a key must not be empty");return text(value,"a key")}function list(value,what,check){
-if(!Array.isArray(value))throw invalid(`${what} must be an array, not ${describe(value)}`);return Array.from(value,item=>check(
-item))}function revision(value){if(value===void 0){throw invalid("the expected revision is missing; pass one, or null to\
- create only if absent")}return value===null?null:text(value,"the expected revision")}var PAGE_ITEMS=100;var checkId=id=>text(id,"an id");var checkIds=ids=>list(ids,"the ids",checkId);function checkItem(item){
+params"?plain(member,"a step's params",parameter):scalar(member,`${quoted(name)} of a step`))}function nothingMore(rest,call){if(rest.some(value=>value!==void 0))throw invalid(`${call} takes no such argument`)}function text(value,what){
+if(typeof value!=="string")throw invalid(`${what} must be a string, not ${describe(value)}`);return value}function key(value){
+if(value==="")throw invalid("a key must not be empty");return text(value,"a key")}function list(value,what,check){if(!Array.
+isArray(value))throw invalid(`${what} must be an array, not ${describe(value)}`);return Array.from(value,item=>check(item))}
+function revision(value){if(value===void 0){throw invalid("the expected revision is missing; pass one, or null to create\
+ only if absent")}return value===null?null:text(value,"the expected revision")}var PAGE_ITEMS=100;var checkId=id=>text(id,"an id");var checkIds=ids=>list(ids,"the ids",checkId);function checkItem(item){
 checkId(item?.id);return item}function collection(calls2,name){const read=(method,params)=>calls2.read(`storage.${method}`,
 {collection:name,...params});const write=(method,params)=>calls2.write(`storage.${method}`,{collection:name,...params});
 return Object.freeze({get:async id=>read("get",{id:checkId(id)}),exists:async id=>read("exists",{id:checkId(id)}),getVersioned:async id=>read(
@@ -54,12 +55,13 @@ delete:async id=>write("delete",{id:checkId(id)}),compareAndSet:async(id,revisio
 {id:checkId(id),expectedRevision:revision(revision2),data,...options(options2)}),compareAndDelete:async(id,revision2)=>write(
 "compareAndDelete",{id:checkId(id),expectedRevision:revision(revision2)}),updateIf:async(id,args)=>write("updateIf",{id:checkId(
 id),...options(args)}),upsert:async(id,args)=>write("upsert",{id:checkId(id),...options(args)}),deleteWhere:async where=>write(
-"deleteWhere",options({where})),aggregate:async options2=>read("aggregate",options(options2)),putMany:async items=>void await write(
-"putMany",{items:list(items,"the items",checkItem)}),deleteMany:async ids=>write("deleteMany",{ids:checkIds(ids)}),query:async options2=>read(
-"query",options(options2)),explain:async options2=>read("explain",options(options2)),count:async where=>read("count",options(
-{where})),async getMany(ids){const found=await read("getMany",{ids:checkIds(ids)});return new Map(found.map(({id,data})=>[
-id,data]))},async*iterate(options2){const params=options(options2);params["limit"]??=PAGE_ITEMS;do{const page=await read(
-"query",params);yield*page.items;params["cursor"]=page.cursor}while(params["cursor"])}})}function kv({read,write},base){const full=key2=>base+key(key2);return Object.freeze({get:async key2=>read("kv.get",{key:full(
+"deleteWhere",options({where})),aggregate:async options2=>read("aggregate",options(options2)),deleteMany:async ids=>write(
+"deleteMany",{ids:checkIds(ids)}),query:async options2=>read("query",options(options2)),explain:async options2=>read("ex\
+plain",options(options2)),count:async where=>read("count",options({where})),async putMany(items,...rest){nothingMore(rest,
+"putMany, whose items each have their own ttlMs,");await write("putMany",{items:list(items,"the items",checkItem)})},async getMany(ids){
+const found=await read("getMany",{ids:checkIds(ids)});return new Map(found.map(({id,data})=>[id,data]))},async*iterate(options2){
+const params=options(options2);params["limit"]??=PAGE_ITEMS;do{const page=await read("query",params);yield*page.items;params["\
+cursor"]=page.cursor}while(params["cursor"])}})}function kv({read,write},base){const full=key2=>base+key(key2);return Object.freeze({get:async key2=>read("kv.get",{key:full(
 key2)}),getVersioned:async key2=>read("kv.getVersioned",{key:full(key2)}),set:async(key2,value,options2)=>void await write(
 "kv.set",{key:full(key2),value,...options(options2)}),delete:async key2=>write("kv.delete",{key:full(key2)}),compareAndSet:async(key2,revision2,value,options2)=>write(
 "kv.compareAndSet",{key:full(key2),expectedRevision:revision(revision2),value,...options(options2)}),compareAndDelete:async(key2,revision2)=>write(

@@ -1,5 +1,6 @@
 /** Plans and runs the store's retention rules. */
 
+import { nothingMore } from "../context/checks.js";
 import { invalid } from "../context/failures.js";
 import { type NativeStore, settled } from "./native.js";
 
@@ -42,6 +43,9 @@ export function retention(store: NativeStore): Retention {
       }
       return JSON.parse(await settled(store.plan(asOf?.toISOString())));
     },
-    sweep: async () => JSON.parse(await settled(store.sweep())),
+    async sweep(...rest: unknown[]) {
+      nothingMore(rest, "sweep, unlike plan,");
+      return JSON.parse(await settled(store.sweep()));
+    },
   };
 }

@@ -115,7 +115,8 @@ function store(native: NativeStore): Store {
 }
 
 /** Opens a store, creating it if need be. `url` is a SQLite file's path, `memory:`, or a database's URL. */
-export async function open(url: string): Promise<Store> {
+export async function open(url: string, ...rest: never[]): Promise<Store> {
+  check.nothingMore(rest, "open, whose settings go in the URL,");
   return store(await settled(addon().Store.open(check.text(url, "the URL"))));
 }
 

@@ -101,6 +101,11 @@ export function known<T extends object>(given: T | undefined, types: Record<keyo
   }) as Partial<T>;
 }
 
+/** Refuses what follows a call's arguments, where a caller would take it to have had an effect. */
+export function nothingMore(rest: unknown[], call: string): void {
+  if (rest.some((value) => value !== undefined)) throw invalid(`${call} takes no such argument`);
+}
+
 export function text(value: unknown, what: string): string {
   if (typeof value !== "string") throw invalid(`${what} must be a string, not ${describe(value)}`);
   return value;

@@ -44,11 +44,15 @@ export function collection(calls: Calls, name: string): StorageCollection {
     upsert: async (id, args) => write("upsert", { id: checkId(id), ...check.options(args) }),
     deleteWhere: async (where) => write("deleteWhere", check.options({ where })),
     aggregate: async (options) => read("aggregate", check.options(options)),
-    putMany: async (items) => void (await write("putMany", { items: check.list(items, "the items", checkItem) })),
     deleteMany: async (ids) => write("deleteMany", { ids: checkIds(ids) }),
     query: async (options) => read("query", check.options(options)),
     explain: async (options) => read("explain", check.options(options)),
     count: async (where) => read("count", check.options({ where })),
+
+    async putMany(items, ...rest: unknown[]) {
+      check.nothingMore(rest, "putMany, whose items each have their own ttlMs,");
+      await write("putMany", { items: check.list(items, "the items", checkItem) });
+    },
 
     async getMany(ids) {
       const found = await read<Item[]>("getMany", { ids: checkIds(ids) });

@@ -14,7 +14,10 @@ export function provider(send: Send, close: () => Promise<void>): StorageProvide
     delete: async (key) => void (await write("provider.delete", { key: check.key(key) })),
     list: async (prefix = "", options) =>
       read("provider.list", { prefix: check.text(prefix, "a prefix"), ...check.options(options) }),
-    clear: async () => void (await write("provider.clear", {})),
+    async clear(...rest: unknown[]) {
+      check.nothingMore(rest, "clear, which removes every key,");
+      await write("provider.clear", {});
+    },
     close,
   });
 }

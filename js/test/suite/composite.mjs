@@ -32,6 +32,7 @@ export default {
       await rejects(kv.set("a", 1, { ttlMs }), INVALID);
     }
     for (const options of [{ ttl: 5 }, { data: 2 }, 5]) await rejects(notes.put("a", 1, options), INVALID);
+    await rejects(notes.putMany([{ id: "a", data: 1 }], { ttlMs: 5 }), INVALID);
     equal([await notes.count(), await kv.list()], [0, []]);
   },
 
