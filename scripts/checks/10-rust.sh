@@ -1,3 +1,3 @@
 cargo fmt --all --check
 cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
-cargo test --locked --workspace --all-features
+cargo test --no-fail-fast --locked --workspace --all-features

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Miniflare } from "miniflare";
 
-const DATABASES = 1000;
+const DATABASES = 1500; // Each test takes one, and they are never given out again.
 const [port, folder, token] = process.argv.slice(2);
 const root = fileURLToPath(new URL("..", import.meta.url));
 

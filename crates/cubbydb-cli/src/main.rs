@@ -6,6 +6,7 @@ mod failure;
 mod input;
 mod location;
 mod output;
+mod signal;
 mod target;
 
 use std::process::ExitCode;

@@ -16,18 +16,7 @@ use tracing_subscriber::prelude::*;
 
 /// An error whose message is JSON in the bridge's shape, for the package to make its own class of.
 fn thrown(error: cubbydb::Error) -> napi::Error {
-    let kind = error.kind();
-    let mut data =
-        json!({ "name": kind.name(), "code": kind.code(), "retryable": error.is_retryable() });
-    for (name, detail) in [
-        ("sqlState", error.sql_state()),
-        ("field", error.field()),
-        ("suggestion", error.suggestion()),
-    ] {
-        if let Some(detail) = detail {
-            data[name] = detail.into();
-        }
-    }
+    let data = error.wire_data();
     napi::Error::from_reason(json!({ "message": error.to_string(), "data": data }).to_string())
 }
 

@@ -22,11 +22,15 @@ const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 /// The method of `ctx.log` or `console` that wrote a line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[allow(missing_docs)]
+#[non_exhaustive]
 pub enum Level {
+    /// `debug`.
     Debug,
+    /// `info`, and `console.log`.
     Info,
+    /// `warn`.
     Warn,
+    /// `error`, and errors that nothing catches.
     Error,
 }
 

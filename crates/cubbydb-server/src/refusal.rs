@@ -63,9 +63,7 @@ impl Refusal {
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let (status, error) = self.describe();
-        let kind = error.kind();
-        let mut data =
-            json!({ "name": kind.name(), "code": kind.code(), "retryable": error.is_retryable() });
+        let mut data = error.wire_data();
         let header = match self {
             Self::NoToken | Self::UnknownToken => {
                 Some([(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))])

@@ -143,6 +143,10 @@ impl Error {
         Self::new(ErrorKind::InvalidArgument, message)
     }
 
+    pub(crate) fn config(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidConfig, message)
+    }
+
     pub(crate) fn corrupt(what: impl fmt::Display) -> Self {
         let message = format!("the database is damaged: {what}");
         Self::new(ErrorKind::Corrupt, message).with_suggestion("restore it from a backup")

@@ -1,6 +1,7 @@
 //! Records that expire. One is absent from that moment on; its row goes when it is swept, or when
 //! it stands in a write's way.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::backend::{Executor, Fault, Rows};
@@ -8,6 +9,7 @@ use crate::clock::Timestamp;
 use crate::database::Database;
 use crate::error::{Error, Result};
 use crate::sql::catalog::PluginRecord;
+use crate::sql::catalog::unfinished::STAGING;
 use crate::sql::upkeep::Upkeep;
 
 /// The rows that one statement removes, so that other writers get their turn.
@@ -35,12 +37,13 @@ impl Ttl {
 /// Removes these plugins' records that have expired by `now`, or only counts them. Gives their number.
 pub(crate) async fn sweep(
     database: &Database,
-    plugins: impl Iterator<Item = &PluginRecord>,
+    plugins: &BTreeMap<String, PluginRecord>,
     now: i64,
     only_count: bool,
 ) -> Result<u64> {
     let mut expired = 0;
-    for plugin in plugins {
+    // A restore counts the rows that it has staged.
+    for (_, plugin) in plugins.iter().filter(|(id, _)| !id.starts_with(STAGING)) {
         for table in plugin.tables.values() {
             let table = Upkeep { dialect: database.dialect, table };
             expired += match only_count {

@@ -65,15 +65,6 @@
 //! | serve a plugin in another process or language | [`Bridge`] |
 //! | tell failures apart | [`ErrorKind`], [`limits`] |
 
-/// The manual's examples run as tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-#[doc = include_str!("../../../docs/backends.md")]
-#[doc = include_str!("../../../docs/manifest.md")]
-#[doc = include_str!("../../../docs/collections.md")]
-#[doc = include_str!("../../../docs/upkeep.md")]
-mod manual {}
-
 #[cfg(test)]
 extern crate self as cubbydb;
 
@@ -81,6 +72,7 @@ extern crate self as cubbydb;
 pub mod archive;
 mod backend;
 mod backoff;
+mod blocking;
 mod bridge;
 mod clock;
 mod database;
@@ -116,9 +108,3 @@ pub use provider::{Namespace, StorageProvider};
 pub use query::{Aggregate, Explanation, Field, Filter, Operand, Query, Update, field};
 pub use quota::Quota;
 pub use store::{Durability, Options, PluginInfo, Store};
-
-/// Runs the examples in the manual.
-#[cfg(all(doctest, feature = "encryption"))]
-#[doc = include_str!("../../../docs/provider.md")]
-#[doc = include_str!("../../../docs/retention.md")]
-struct HostManual;

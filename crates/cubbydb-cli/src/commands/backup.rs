@@ -8,6 +8,7 @@ use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::location::Location;
 use crate::output::{messages, progress};
+use crate::signal::stop_signal;
 
 #[derive(clap::Args)]
 pub(crate) struct Backup {
@@ -65,7 +66,13 @@ impl Backup {
             return Err(Failure::Usage("a backup goes to a file, and not to standard output"));
         }
         let store = context.host_store(false).await?;
-        let report = archive::backup(&store, &self.file, &progress::transfer()).await?;
+        let (stop, transfer) = (stop_signal()?, progress::transfer());
+        // Dropping the backup deletes its partial file.
+        let report = tokio::select! {
+            report = archive::backup(&store, &self.file, &transfer) => report?,
+            () = stop => return Err(Failure::new("the backup was stopped")),
+        };
+        drop(transfer);
         show(
             context,
             &report,

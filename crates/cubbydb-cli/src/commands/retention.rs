@@ -41,7 +41,10 @@ fn time(text: &str) -> cubbydb::Result<Timestamp> {
 
 /// The time between sweeps.
 pub(super) fn interval(text: &str) -> cubbydb::Result<Duration> {
-    let end = text.parse::<Period>()?.after(Timestamp::from_millis(0));
+    let end = text
+        .parse::<Period>()
+        .map_err(|error| cubbydb::Error::new(error.kind(), error.message()))?
+        .after(Timestamp::from_millis(0));
     Ok(end
         .map_or(Duration::MAX, |end| Duration::from_millis(end.as_millis().max(1).unsigned_abs())))
 }

@@ -4,8 +4,11 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::time::Duration;
 
+use cubbydb::Store;
 use cubbydb::limits::MESSAGE_BYTES;
 use cubbydb_sandbox::{Error, Level, Options, Request, Sandbox, Script};
+use tracing::instrument::WithSubscriber;
+use tracing::subscriber::NoSubscriber;
 
 use super::plugin::Source;
 use crate::context::Context;
@@ -49,6 +52,13 @@ impl Run {
     pub(super) async fn run(self, context: &mut Context) -> Result {
         let (manifest, input) = (self.source.read()?, self.input()?);
         let script = Script::read(folder(&self.source.path))?;
+        // A module that does not load must not change the store's indexes.
+        let trial = Store::open("memory:")
+            .await?
+            .load(manifest.clone())
+            .with_subscriber(NoSubscriber::new())
+            .await?;
+        Sandbox::start_with(&trial, script.clone(), self.options().on_log(|_, _| {})).await?;
         let plugin = context.create_store().await?.load(manifest).await?;
         let sandbox = Sandbox::start_with(&plugin, script, self.options()).await?;
         let result: Json = match (&self.hook, &self.route) {
@@ -81,9 +91,9 @@ impl Run {
 
     fn options(&self) -> Options {
         let options = Options::new().on_log(|level, line| match level {
-            Level::Debug | Level::Info => messages::say(line),
             Level::Warn => messages::say(&format!("warning: {line}")),
             Level::Error => messages::say(&format!("error: {line}")),
+            _ => messages::say(line),
         });
         let memory = self.memory_mib.map(|mib| mib.saturating_mul(1 << 20));
         let [cpu, wall] = [self.cpu_ms, self.wall_ms].map(|ms| ms.map(Duration::from_millis));

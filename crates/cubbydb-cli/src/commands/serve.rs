@@ -10,7 +10,8 @@ use tracing::instrument::WithSubscriber;
 use tracing::level_filters::LevelFilter;
 
 use crate::context::Context;
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
+use crate::signal::stop_signal;
 
 #[derive(clap::Args)]
 pub(crate) struct Serve {
@@ -48,7 +49,7 @@ impl Serve {
         let store = context.create_store().await?;
         let server = Server::bind(&store, &self.listen, self.options()).await?;
         // Whoever reads the address may send a signal at once.
-        let stop = signal().map_err(|cause| Failure::io("wait for signals", &cause))?;
+        let stop = stop_signal()?;
         let url = format!("http://{}", server.address());
         context.out.json_or(&json!({ "url": url }), &format!("Serving on {url}"))?;
         context.out.flush()?;
@@ -95,23 +96,4 @@ fn log(level: LevelFilter) -> impl tracing::Subscriber + Send + Sync {
     let ours = tracing_subscriber::filter::Targets::new().with_target("cubbydb", level);
     let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(io::stderr);
     tracing_subscriber::registry().with(lines.log_internal_errors(false)).with(ours)
-}
-
-#[cfg(unix)]
-fn signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-fn signal() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { _ = interrupt.recv().await })
 }

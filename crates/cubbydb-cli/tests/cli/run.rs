@@ -93,3 +93,13 @@ fn the_log_goes_to_standard_error_as_harmless_text() {
     assert!(outcome.stderr.ends_with("[2Jplain\nwarning: careful\n"), "{outcome:?}");
     assert!(!outcome.stderr.contains('\x1b'));
 }
+
+#[test]
+fn a_module_that_does_not_load_changes_no_index() {
+    let sandbox = shop();
+    sandbox.run("run shop --hook save").ok();
+    sandbox.write("shop/emdash-plugin.jsonc", r#"{ "slug": "shop", "version": "9.0.0" }"#);
+    sandbox.write("shop/plugin.mjs", "export default {");
+    sandbox.run("run shop --hook save").fails(&["SANDBOX_INVALID_MODULE"]);
+    assert_eq!(sandbox.run("count shop/items").json(), 1);
+}

@@ -143,6 +143,16 @@ fn tokens_are_listed_without_their_secrets() {
 }
 
 #[test]
+fn purging_a_plugin_revokes_its_tokens_alone() {
+    let sandbox = Sandbox::shop();
+    for command in ["token create shop", "token create --host", "plugin remove shop --purge --yes"]
+    {
+        sandbox.run(command).ok();
+    }
+    assert_eq!(sandbox.run("token list").json()["scope"], "host");
+}
+
+#[test]
 fn a_token_needs_one_scope_that_exists() {
     let sandbox = Sandbox::shop();
     sandbox.run("token create absent").fails(&["\"absent\""]);

@@ -105,7 +105,10 @@ impl Scan {
                     let moves = Moves { dialect: self.dialect, table: &table };
                     let mut batches = Batches::new(&*self.executor, moves, section.last_sequence);
                     send(Part::Collection(section)).await?;
-                    while let Some(rows) = batches.next().await? {
+                    while let Some(mut rows) = batches.next().await? {
+                        rows.retain(|row| {
+                            row.expires_at.is_none_or(|end| end > self.header.taken_at.as_millis())
+                        });
                         send(Part::Rows(rows)).await?;
                     }
                 }

@@ -67,6 +67,26 @@ pub(super) fn success(id: &RawValue, result: &str) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#)
 }
 
+impl Error {
+    /// The `data` of this error on the wire. It is for CubbyDB's own transports.
+    #[doc(hidden)]
+    pub fn wire_data(&self) -> serde_json::Value {
+        let kind = self.kind();
+        let mut data =
+            json!({ "name": kind.name(), "code": kind.code(), "retryable": self.is_retryable() });
+        for (name, detail) in [
+            ("sqlState", self.sql_state()),
+            ("field", self.field()),
+            ("suggestion", self.suggestion()),
+        ] {
+            if let Some(detail) = detail {
+                data[name] = detail.into();
+            }
+        }
+        data
+    }
+}
+
 /// An error with its JSON-RPC number.
 pub(super) struct Failure(i32, Error);
 
@@ -77,19 +97,8 @@ impl Failure {
 
     pub(super) fn reply(&self, id: &RawValue) -> String {
         let Self(number, error) = self;
-        let kind = error.kind();
-        let mut data =
-            json!({ "name": kind.name(), "code": kind.code(), "retryable": error.is_retryable() });
-        for (name, detail) in [
-            ("sqlState", error.sql_state()),
-            ("field", error.field()),
-            ("suggestion", error.suggestion()),
-        ] {
-            if let Some(detail) = detail {
-                data[name] = detail.into();
-            }
-        }
-        let error = json!({ "code": number, "message": error.to_string(), "data": data });
+        let error =
+            json!({ "code": number, "message": error.to_string(), "data": error.wire_data() });
         format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{error}}}"#)
     }
 }

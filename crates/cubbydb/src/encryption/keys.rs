@@ -48,7 +48,7 @@ impl Key {
             return Err(error.with_suggestion("make a random one with `openssl rand -base64 32`"));
         }
         let derive = |purpose: &str| <[u8; 32]>::from(Sha256::digest([purpose, text].join("\0")));
-        let id = derive("cubbydb key id").iter().take(8).map(|b| format!("{b:02x}")).collect();
+        let id = hex::encode(&derive("cubbydb key id")[..8]);
         Ok(Arc::new(Self { id, cipher: XChaCha20Poly1305::new(&derive("cubbydb key").into()) }))
     }
 }

@@ -26,7 +26,7 @@ pub(crate) fn check_bump(old: &Manifest, new: &Manifest) -> Result<()> {
             return Ok(());
         }
         (Some(from), Some(to)) => format!("the version goes from {from} to {to}"),
-        _ => "both manifests need a version to show one".to_owned(),
+        _ => "one of the manifests has no version".to_owned(),
     };
     let bump = if change.breaking { "a major version bump" } else { "a version bump" };
     let message = format!("{}, which needs {bump}, but {found}", change.description);

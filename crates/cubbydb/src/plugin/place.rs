@@ -83,7 +83,8 @@ impl Place {
             return fault.into();
         };
         if tables.get(&declaration.name).is_none_or(|current| current.number != table.number) {
-            let message = format!("the plugin \"{plugin}\" has been purged");
+            let message =
+                format!("the plugin \"{plugin}\" has been purged, or replaced by a restore");
             return Error::new(ErrorKind::AccessDenied, message).with_suggestion("load it again");
         }
         let Fault::Duplicate(index) = &fault else { return fault.into() };

@@ -49,7 +49,7 @@ impl<T> Collection<T> {
             tracing::warn!(
                 plugin,
                 collection = self.name(),
-                "a page holds at most {most} documents; use iterate to read every match"
+                "a page holds at most {most} documents; use iterate, or --all on the command line, to read every match"
             );
         }
     }

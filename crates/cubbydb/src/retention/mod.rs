@@ -35,9 +35,3 @@ pub use report::{Report, Tally};
 pub use rule::Rule;
 pub(crate) use sweep::{Mode, run};
 pub use sweeper::Sweeper;
-
-use crate::error::{Error, ErrorKind};
-
-fn refuse(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::InvalidConfig, message)
-}

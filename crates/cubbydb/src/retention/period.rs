@@ -6,7 +6,6 @@ use std::str::FromStr;
 use jiff::Span;
 use jiff::tz::Offset;
 
-use super::refuse;
 use crate::clock::Timestamp;
 use crate::error::{Error, Quoted, Result};
 
@@ -41,7 +40,7 @@ impl Period {
         if self.0.is_positive() {
             return Ok(self);
         }
-        let error = refuse("a duration must be above zero");
+        let error = Error::config("a duration must be above zero");
         Err(error.with_suggestion("to keep everything, make the rule \"forever\""))
     }
 }
@@ -57,14 +56,14 @@ impl FromStr for Period {
     fn from_str(text: &str) -> Result<Self> {
         // Someone who means six months by "6m" must not get six minutes.
         if text.split(|c: char| !c.is_alphabetic()).any(|unit| unit == "m") {
-            let error = refuse(format!("{} could mean minutes or months", Quoted(text)));
+            let error = Error::config(format!("{} could mean minutes or months", Quoted(text)));
             return Err(error.with_suggestion("write \"min\" or \"months\""));
         }
         // Nor must "1,000 hours" be read as one hour with a fraction.
         let is_fraction = |pair: &[u8]| b".,".contains(&pair[0]) && pair[1].is_ascii_digit();
         let is_whole = !text.as_bytes().windows(2).any(is_fraction);
         let span = text.parse().ok().filter(|_| is_whole).ok_or_else(|| {
-            let error = refuse(format!("{} is not a duration", Quoted(text)));
+            let error = Error::config(format!("{} is not a duration", Quoted(text)));
             error.with_suggestion("write a whole number and a unit, such as 12h, 14d or 7 years")
         })?;
         Self(span).check()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Preset, Rule, refuse};
+use super::{Preset, Rule};
 use crate::error::{Error, ErrorKind, Quoted, Result};
 use crate::manifest::Manifest;
 use crate::provider::prefix_of;
@@ -60,7 +60,7 @@ impl Retention {
     pub fn check(&self) -> Result<()> {
         for ((plugin, name), rule) in &self.collections {
             let checked = match rule.follows {
-                Some(_) => Err(refuse("a collection cannot follow a namespace")),
+                Some(_) => Err(Error::config("a collection cannot follow a namespace")),
                 None => Manifest::builder(plugin).collection(name, |c| c).build().and(rule.check()),
             };
             checked.map_err(|error| in_rule(&format!("{plugin}/{name}"), error))?;
@@ -104,13 +104,13 @@ fn chain<'a>(rules: &'a BTreeMap<&str, Rule>, start: &'a str) -> Result<Vec<&'a 
         names.push(name);
         if is_repeated {
             let circle = names.join(" -> ");
-            return Err(refuse(format!(
+            return Err(Error::config(format!(
                 "rules follow each other in a circle: {}",
                 Quoted(&circle)
             )));
         }
         let rule = rules.get(name).ok_or_else(|| {
-            let error = refuse(format!("it follows {}, which has no rule", Quoted(name)));
+            let error = Error::config(format!("it follows {}, which has no rule", Quoted(name)));
             error.with_suggestion("check the spelling, or give that namespace the rule \"forever\"")
         })?;
         chain.push(rule);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Period, Rule, refuse};
+use super::{Period, Rule};
 use crate::error::{Error, Quoted, Result};
 
 /// A table of rules for the host's namespaces, which a [`Retention`](super::Retention) starts from.
@@ -69,7 +69,7 @@ impl FromStr for Preset {
     fn from_str(text: &str) -> Result<Self> {
         let presets = [Self::Default, Self::Triggerfish, Self::None];
         presets.into_iter().find(|preset| preset.name() == text).ok_or_else(|| {
-            let error = refuse(format!("unknown retention preset {}", Quoted(text)));
+            let error = Error::config(format!("unknown retention preset {}", Quoted(text)));
             error.with_suggestion("use default, triggerfish or none")
         })
     }

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::{Period, refuse};
-use crate::error::{Quoted, Result};
+use super::Period;
+use crate::error::{Error, Quoted, Result};
 use crate::provider::prefix_of;
 
 /// What to keep of a namespace or a collection. A record goes when it passes either limit.
@@ -109,10 +109,14 @@ impl Rule {
         self.max_age.map(Period::check).transpose()?;
         self.follows.as_ref().map(|follow| prefix_of(&follow.namespace)).transpose()?;
         match &self.dating {
-            _ if self.keep_newest == Some(0) => Err(refuse("it must keep at least 1 record")),
-            Some(_) if self.is_forever() => Err(refuse("it dates records and sets no limit")),
+            _ if self.keep_newest == Some(0) => {
+                Err(Error::config("it must keep at least 1 record"))
+            }
+            Some(_) if self.is_forever() => {
+                Err(Error::config("it dates records and sets no limit"))
+            }
             Some(Dating::Field(path)) if path.split('.').any(str::is_empty) => {
-                Err(refuse(format!("{} is not a path such as paid.at", Quoted(path))))
+                Err(Error::config(format!("{} is not a path such as paid.at", Quoted(path))))
             }
             _ => Ok(()),
         }

@@ -54,8 +54,7 @@ pub(crate) async fn run(
 
     let plugins = database.catalog(None).await?.plugins;
     let Report { as_of, planned, .. } = walk.report;
-    walk.report.expired =
-        expiry::sweep(database, plugins.values(), as_of.as_millis(), planned).await?;
+    walk.report.expired = expiry::sweep(database, &plugins, as_of.as_millis(), planned).await?;
     for ((plugin, collection), rule) in &retention.collections {
         let name = format!("{plugin}/{collection}");
         let record = plugins.get(plugin).filter(|record| record.declared.contains(collection));

@@ -6,7 +6,7 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tracing::instrument::WithSubscriber;
 
-use super::{Report, refuse};
+use super::Report;
 use crate::error::{Error, ErrorKind, Result};
 
 /// A task that sweeps at once and then after each interval. Dropping this stops it.
@@ -25,7 +25,7 @@ impl Sweeper {
         sweep: impl Fn() -> F + Send + 'static,
     ) -> Result<Self> {
         if interval.is_zero() {
-            return Err(refuse("the interval between sweeps must be above zero"));
+            return Err(Error::config("the interval between sweeps must be above zero"));
         }
         let runtime = tokio::runtime::Handle::try_current()
             .map_err(|_| Error::new(ErrorKind::Unsupported, "a sweeper needs a Tokio runtime"))?;

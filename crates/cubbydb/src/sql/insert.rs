@@ -28,12 +28,16 @@ impl Writes<'_> {
         let expiry = usize::from(items.iter().any(|put| put.ttl.is_some())) * EXPIRY_WIDTH / 2;
         let size =
             |put: &Put| lists * put.key.listed_bytes() + put.document.as_str().len() + expiry;
-        let mut statements = Vec::new();
-        for run in runs(items, self.dialect.list_bytes(), size) {
+        let runs: Vec<_> = runs(items, self.dialect.list_bytes(), size).collect();
+        let mut statements =
+            Vec::from_iter((runs.len() > 1).then(|| self.batch_fits(items)).flatten());
+        let is_tested = !statements.is_empty();
+        for run in runs {
             for (at, part) in self.upsertable(run).into_iter().enumerate() {
                 let mut binder = Binder::new(self.dialect);
                 let lock = self.lock(&mut binder, &std::mem::take(&mut locked), true);
-                let fits = if at == 0 { self.all_fit(&mut binder, run) } else { None };
+                let fits =
+                    if at == 0 && !is_tested { self.all_fit(&mut binder, run) } else { None };
                 let tests: Vec<_> = lock.into_iter().chain(fits).collect();
                 let rows = match part {
                     [Put { key, document, ttl }] => {
@@ -104,6 +108,17 @@ impl Writes<'_> {
         }
         parts.push(&run[start..]);
         parts
+    }
+
+    /// Holds a batch of several statements against a quota as a whole, if its ids fit in one list.
+    fn batch_fits(&self, items: &[Put]) -> Option<Statement> {
+        if items.iter().map(|put| put.key.listed_bytes()).sum::<usize>() > self.dialect.list_bytes()
+        {
+            return None;
+        }
+        let mut binder = Binder::new(self.dialect);
+        let fits = self.all_fit(&mut binder, items)?;
+        Some(binder.finish(format!("SELECT 1 WHERE {fits}")))
     }
 
     /// A quota is held against what the items leave behind, in which the last with each id counts.

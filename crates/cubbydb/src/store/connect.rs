@@ -10,10 +10,6 @@ use crate::database::Database;
 use crate::error::{Error, ErrorKind, Quoted, Result};
 use crate::sql::{self, Dialect};
 
-fn refuse(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::InvalidConfig, message)
-}
-
 /// Only a file's path is ever shown in an error. Any other URL may hold a password.
 pub(super) async fn open(url: &str, options: Options) -> Result<Database> {
     match split_scheme(url) {
@@ -21,7 +17,7 @@ pub(super) async fn open(url: &str, options: Options) -> Result<Database> {
             .split_once(':')
             .is_some_and(|(before, after)| before.len() > 1 && after.contains('@')) =>
         {
-            Err(refuse("the database URL looks like a server's, but has no scheme")
+            Err(Error::config("the database URL looks like a server's, but has no scheme")
                 .with_suggestion("start it with postgres://, or with sqlite: if it is a file"))
         }
         None => sqlite_file(url, options).await,
@@ -55,10 +51,13 @@ pub(super) async fn open(url: &str, options: Options) -> Result<Database> {
         }
         Some((scheme, _)) => {
             let scheme = format!("{scheme}:");
-            Err(refuse(format!("cannot open a database URL that starts with {}", Quoted(&scheme)))
-                .with_suggestion(
-                    "use a file's path, sqlite:PATH, postgres://, d1://, or memory: alone",
-                ))
+            Err(Error::config(format!(
+                "cannot open a database URL that starts with {}",
+                Quoted(&scheme)
+            ))
+            .with_suggestion(
+                "use a file's path, sqlite:PATH, postgres://, d1://, or memory: alone",
+            ))
         }
     }
 }
@@ -87,7 +86,7 @@ async fn sqlite_file(url: &str, options: Options) -> Result<Database> {
     let (options, rest) = options.with_parameters(url::parameters(query)?)?;
     match (path, rest.first()) {
         (_, Some((name, _))) => Err(url::unknown(name)),
-        ("", _) => Err(refuse("the database URL names no file")),
+        ("", _) => Err(Error::config("the database URL names no file")),
         (":memory:", _) => sqlite(None, options).await,
         _ => sqlite(Some(path.into()), options)
             .await

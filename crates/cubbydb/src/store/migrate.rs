@@ -3,15 +3,17 @@
 use crate::backend::Fault;
 use crate::database::Database;
 use crate::error::{Error, ErrorKind, Result};
-use crate::sql::catalog::{format, unfinished};
+use crate::sql::catalog::format;
+use crate::sql::catalog::unfinished::Unfinished;
 
 pub(super) async fn to_current(database: &Database, create: bool, receiving: bool) -> Result<()> {
     let mut version = read_version(database).await?;
     if version == 0 && !create {
-        return Err(Error::new(ErrorKind::InvalidConfig, "it holds no CubbyDB store"));
+        return Err(Error::config("the database holds no CubbyDB store")
+            .with_suggestion("install a plugin or set a key first"));
     }
     while let Some(mut migration) = format::migration(database.dialect, version) {
-        migration.extend((version == 0 && receiving).then(unfinished::mark));
+        migration.extend((version == 0 && receiving).then(|| Unfinished::Any.mark()));
         let written = database.backend.change_schema(migration).await;
         // Another process may have run the same migration first, which is as good.
         let before = std::mem::replace(&mut version, read_version(database).await?);

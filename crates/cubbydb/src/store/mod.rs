@@ -108,9 +108,13 @@ impl Store {
         Ok(Manifest::is_id(id) && lifecycle::remove(&self.0, id).await?)
     }
 
-    /// Uninstalls a plugin and deletes all of its data. Gives whether there was anything to delete.
+    /// Uninstalls a plugin and deletes all of its data and its tokens. Gives whether there was anything to delete.
     pub async fn purge(&self, id: &str) -> Result<bool> {
-        Ok(Manifest::is_id(id) && lifecycle::purge(&self.0, id).await?)
+        if !Manifest::is_id(id) {
+            return Ok(false);
+        }
+        self.revoke_tokens_of(id).await?;
+        lifecycle::purge(&self.0, id).await
     }
 
     /// Waits for the writes in flight and closes the database. Later calls on any handle fail.

@@ -115,7 +115,8 @@ impl Options {
         self
     }
 
-    /// Whether the store would be created if there were none.
+    /// Whether the store would be created if there were none. It is for `cubbydb-host`.
+    #[doc(hidden)]
     pub fn creates(&self) -> bool {
         self.create
     }

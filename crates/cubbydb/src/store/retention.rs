@@ -23,7 +23,7 @@ impl Store {
     /// retention rule, so it removes nothing that a call could still find.
     pub async fn sweep_expired(&self) -> Result<u64> {
         let plugins = self.0.catalog(None).await?.plugins;
-        expiry::sweep(&self.0, plugins.values(), self.0.now(), false).await
+        expiry::sweep(&self.0, &plugins, self.0.now(), false).await
     }
 
     /// What a sweep at this time would remove. It changes nothing.

@@ -3,23 +3,23 @@
 use crate::database::Database;
 use crate::error::{Error, ErrorKind, Result};
 use crate::provider::StorageProvider;
-use crate::sql::catalog::unfinished;
+use crate::sql::catalog::unfinished::Unfinished;
 
-/// Marks a provider that is outside the database, which may have no database that lasts.
+/// Holds the id of a mark in a provider that is outside the database, since that may not last.
 pub(crate) const UNFINISHED_KEY: &str = "$cubbydb:unfinished";
 
 pub(crate) async fn check(
     database: &Database,
     provider: Option<&dyn StorageProvider>,
 ) -> Result<()> {
-    let mut is_marked = database.backend.read(unfinished::read()).await?.len() > 0;
+    let marks = database.backend.read(Unfinished::read()).await?;
+    let mut mark = marks.first().map(|row| row.text(0).map(str::to_owned)).transpose()?;
     if let Some(provider) = provider {
-        is_marked |= provider.get(UNFINISHED_KEY).await?.is_some();
+        mark = provider.get(UNFINISHED_KEY).await?.or(mark);
     }
-    if !is_marked {
-        return Ok(());
-    }
-    let message = "a restore, a copy or a migration into this store has not finished";
+    let Some(mark) = mark else { return Ok(()) };
+    let work = Unfinished::with_id(&mark).unwrap_or(Unfinished::Any).work();
+    let message = format!("{work} into this store has not finished");
     Err(Error::new(ErrorKind::Corrupt, message)
         .with_suggestion("if it is no longer running, run it again"))
 }

@@ -12,6 +12,7 @@ use crate::error::{ErrorKind, Quoted, Result};
 use crate::provider::{SqlProvider, StorageProvider};
 use crate::sql::Table;
 use crate::sql::catalog::HOST_TABLE;
+use crate::sql::catalog::unfinished::STAGING;
 use crate::sql::inspect::{self, Kind, Object};
 
 /// How many unreadable records of one table are named.
@@ -43,6 +44,10 @@ async fn walk(database: &Arc<Database>, check: &mut Check) -> Result<()> {
     let engine = by_engine(database, &mut check.problems).await;
     check.problems.extend(damage(engine, None)?);
     let catalog = schema::compare(database, check).await?;
+    if catalog.plugins.keys().any(|id| id.starts_with(STAGING)) {
+        let note = "a restore or a copy is running, or was cut short; what has arrived takes up room until one finishes";
+        check.notes.push(note.to_owned());
+    }
     let checker = index_checker(database, check).await?;
     for (id, record) in &catalog.plugins {
         for (name, table) in &record.tables {

@@ -123,7 +123,7 @@ async fn the_current_release_comes_over_with_its_indexes_and_revisions(backend: 
 }
 
 async fn a_release_from_before_revisions_comes_over(backend: Backend) {
-    let ((site, _), (_database, store)) =
+    let ((site, _), (database, store)) =
         (site(backend, "emdash-0.32").await, sample::empty(backend).await);
     let add = "INSERT INTO _plugin_storage (plugin_id, collection, id, data";
     site.sql(&format!("{add}) VALUES ('forms', 'forms', 'twin', '{{\"slug\": \"contact\"}}')"))
@@ -136,7 +136,13 @@ async fn a_release_from_before_revisions_comes_over(backend: Backend) {
     let manifest = manifest
         .collection("submissions", |c| c.index(["n"]))
         .collection("forms", |c| c.unique(["slug"]));
-    store.load(manifest.build().unwrap()).await.unwrap();
+    let installed = store.load(manifest.version("0.0.0").build().unwrap()).await.unwrap();
+    // A document that has expired is in no one's way.
+    let expired = installed.collection("forms").unwrap();
+    expired.put("expired", &json!({ "slug": "contact" })).await.unwrap();
+    let table =
+        database.sql("SELECT number FROM cubby_collections WHERE name = 'forms'").await.unwrap();
+    database.sql(&format!("UPDATE cubby_c{table} SET expires_at = 1")).await;
 
     let migration = migrate(&site, &store).await;
     assert_eq!(left(&migration), ["deep", "reserved", "state:count", "stray", "torn", "twin"]);

@@ -71,6 +71,7 @@ async fn a_replacement_cut_short_leaves_what_was_there(backend: Backend) {
     cut_short(&source, &target, Stage::Verifying).await;
     let reopened = Store::open_with(&database.url(), sample::options()).await.unwrap();
     assert_eq!(contents(&reopened).await, before);
+    assert!(reopened.check().await.unwrap().notes.concat().contains("cut short"));
     assert_whole(&reopened).await;
 }
 

@@ -6,6 +6,7 @@
 mod backends;
 mod damage;
 mod emdash;
+mod expired;
 mod failures;
 mod formats;
 mod moving;
@@ -61,6 +62,7 @@ fn main() -> ExitCode {
     let trials = [
         damage::trials(),
         emdash::trials(),
+        expired::trials(),
         failures::trials(),
         formats::trials(),
         moving::trials(),

@@ -106,6 +106,16 @@ async fn a_source_that_fails_halfway_leaves_a_store_that_says_so(backend: Backen
     source.sql("UPDATE kv SET value = CAST(x'ff' AS TEXT) WHERE key = 'more:4400'").await;
     assert_fails(migrate(&source, &store, false).await, ErrorKind::Corrupt, &["cannot read"]);
     sample::assert_unfinished(&database).await;
+    // Another kind of transfer does not make up for it.
+    let keys = Transfer::new().keys_only(true).replace(true);
+    archive::copy(&sample::empty(Backend::Memory).await.1, &store, &keys).await.unwrap();
+    assert_fails(Store::open(&database.url()).await, ErrorKind::Corrupt, &["from Triggerfish"]);
+    migrate(&source, &store, false).await.unwrap_err();
+
+    let (used_database, used) = sample::filled(backend).await;
+    migrate(&source, &used, false).await.unwrap_err();
+    Store::open(&used_database.url()).await.unwrap();
+
     source.sql("DELETE FROM kv WHERE key = 'more:4400'").await;
     let again = migrate(&source, &store, false).await.unwrap();
     assert!(again.unchanged > 0 && again.added + again.unchanged == 4503);

@@ -15,7 +15,8 @@ pub(super) use writer::Writer;
 
 use super::declared::Declared;
 use super::stream::{Header, Section};
-use crate::error::{Error, ErrorKind, Result};
+use crate::blocking::blocking;
+use crate::error::{Error, ErrorKind};
 
 /// Starts the first line in every version of the format, and is followed by that version's number.
 const SIGNATURE: &str = "{\"cubbydbBackup\":";
@@ -48,17 +49,10 @@ struct End {
 
 impl End {
     fn new(records: u64, hash: Sha256) -> Self {
-        Self { records, sha256: hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect() }
+        Self { records, sha256: hex::encode(hash.finalize()) }
     }
 }
 
 fn cannot(action: &str, path: &Path, cause: &io::Error) -> Error {
     Error::new(ErrorKind::Failure, format!("cannot {action} {path:?}: {cause}"))
-}
-
-/// Files are read and written off the async executor.
-async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(super::stream::stopped)?
 }

@@ -10,8 +10,10 @@ use crate::backend::sqlite::is_database;
 
 /// A file being written. It is public for the command line alone.
 #[derive(Debug)]
-#[allow(missing_docs)]
-pub enum Replacement {
+pub struct Replacement(Destination);
+
+#[derive(Debug)]
+enum Destination {
     /// A new file beside `path`, which takes its name at the end and is deleted otherwise.
     Beside { new: NamedTempFile, path: PathBuf },
     /// A pipe or a device, which has no content to lose and must not be renamed over.
@@ -23,7 +25,9 @@ impl Replacement {
     pub fn start(path: &Path) -> io::Result<Self> {
         let old = match fs::metadata(path) {
             Ok(old) if old.is_file() => old,
-            Ok(_) => return File::options().write(true).open(path).map(Self::Direct),
+            Ok(_) => {
+                return File::options().write(true).open(path).map(Destination::Direct).map(Self);
+            }
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
                 return Self::beside(path::absolute(path)?);
             }
@@ -43,19 +47,20 @@ impl Replacement {
     fn beside(path: PathBuf) -> io::Result<Self> {
         // A missing folder is then reported without the name of a file that the user never gave.
         let folder = fs::canonicalize(folder(&path))?;
-        Ok(Self::Beside { new: NamedTempFile::with_prefix_in(".cubbydb-partial-", folder)?, path })
+        let new = NamedTempFile::with_prefix_in(".cubbydb-partial-", folder)?;
+        Ok(Self(Destination::Beside { new, path }))
     }
 
     fn file(&self) -> &File {
-        match self {
-            Self::Beside { new, .. } => new.as_file(),
-            Self::Direct(file) => file,
+        match &self.0 {
+            Destination::Beside { new, .. } => new.as_file(),
+            Destination::Direct(file) => file,
         }
     }
 
     /// Puts the new file on the disk, in the place of the old one.
     pub fn finish(self) -> io::Result<()> {
-        let Self::Beside { new, path } = self else { return Ok(()) };
+        let Destination::Beside { new, path } = self.0 else { return Ok(()) };
         new.as_file().sync_all()?;
         new.persist(&path)?;
         if cfg!(unix) {

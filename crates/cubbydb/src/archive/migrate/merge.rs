@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use parking_lot::Mutex;
-use semver::Version;
 
 use super::{LeftBehind, Migration, UNDATED};
 use crate::archive::Transfer;
@@ -13,16 +12,17 @@ use crate::archive::target::elsewhere::for_each;
 use crate::archive::target::insert::Loader;
 use crate::archive::transfer::Meter;
 use crate::error::{Error, ErrorKind, Quoted, Result};
-use crate::json;
 use crate::key::Key;
 use crate::sql::Table;
 use crate::sql::archive::{Moves, Placing, StoredRow};
 use crate::sql::catalog::host::HOST;
 use crate::sql::catalog::{HOST_TABLE, KV, PluginRecord};
+use crate::sql::upkeep::Upkeep;
 use crate::store::{Store, lifecycle};
+use crate::{expiry, json};
 
-/// The version of a declaration that no manifest made. The plugin's own is higher, and so takes over.
-pub(super) const REBUILT: Version = Version::new(0, 0, 0);
+/// The version of a declaration that no manifest made. There is no lower one, so the plugin's own takes over.
+pub(super) const REBUILT: &str = "0.0.0-0";
 
 pub(super) async fn merge(
     store: &Store,
@@ -42,7 +42,14 @@ pub(super) async fn merge(
                 record = adopt(store, &declared).await.map_err(context)?;
                 plugin = declared.id;
             }
-            Part::Collection(section) => collection = section.name,
+            Part::Collection(section) => {
+                collection = section.name;
+                // An expired row would lend a record its place, or clash with it in a unique index.
+                if let Some(table) = record.tables.get(&collection).filter(|_| plugin != HOST) {
+                    let table = Upkeep { dialect: store.0.dialect, table };
+                    expiry::remove(&*store.0.backend, &table, store.0.now()).await?;
+                }
+            }
             Part::Rows(rows) => {
                 let count = rows.len() as u64;
                 match record.tables.get(&collection).filter(|_| plugin != HOST) {
@@ -62,7 +69,9 @@ pub(super) async fn merge(
 async fn adopt(store: &Store, declared: &Declared) -> Result<PluginRecord> {
     let manifest = declared.manifest()?;
     let changed = lifecycle::change(&store.0, &declared.id, |record, mut number| {
-        match record.installed && record.version != Some(REBUILT) {
+        match record.installed
+            && record.version.as_ref().is_none_or(|version| version.to_string() != REBUILT)
+        {
             true => record.with_tables(&manifest, &mut number),
             false => record.matching(&manifest, &mut number),
         }

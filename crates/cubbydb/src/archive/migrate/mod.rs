@@ -15,6 +15,7 @@ use super::target::{self, elsewhere};
 use super::{Stage, Transfer};
 use crate::error::{Error, ErrorKind, Result};
 use crate::retention::Preset;
+use crate::sql::catalog::unfinished::Unfinished;
 use crate::store::{Durability, Options, Store};
 
 /// Stands for a time that the source does not know. Such a record counts as written now.
@@ -24,7 +25,7 @@ const UNDATED: i64 = i64::MIN;
 ///
 /// A record that the store has already stays as it is, unless the source wrote it later or
 /// [`Transfer::replace`] is set. So a migration can be run again, as it must be if it fails: until then
-/// the store opens only with [`Options::receiving`]. Look at [`Migration::left_behind`].
+/// a store that held no records opens only with [`Options::receiving`]. Look at [`Migration::left_behind`].
 pub async fn migrate(origin: &Origin, target: &Store, transfer: &Transfer) -> Result<Migration> {
     let source = origin.snapshot().await?;
     let mut left_behind = Vec::new();
@@ -38,9 +39,13 @@ pub async fn migrate(origin: &Origin, target: &Store, transfer: &Transfer) -> Re
     };
     let outside = target.0.host.provider.as_deref().filter(|_| emdash.is_none());
 
-    target::mark(&target.0).await?;
-    if let Some(provider) = outside {
-        elsewhere::mark(provider).await?;
+    // A store that holds records stays open to its owner, whatever becomes of this.
+    let work = if emdash.is_some() { Unfinished::EmDash } else { Unfinished::Triggerfish };
+    if !target::holds_records(target, &Transfer::new()).await? {
+        target::mark(&target.0, work).await?;
+        if let Some(provider) = outside {
+            elsewhere::mark(provider, work).await?;
+        }
     }
     let send = async |out| match &emdash {
         Some(survey) => survey.send(&source, out, &mut left_behind).await,
@@ -53,9 +58,9 @@ pub async fn migrate(origin: &Origin, target: &Store, transfer: &Transfer) -> Re
     if emdash.is_none() {
         target.record_preset(Preset::Triggerfish).await?;
     }
-    target::clear_traces(&target.0).await?;
+    target::unmark(&target.0, work).await?;
     if let Some(provider) = outside {
-        elsewhere::unmark(provider).await?;
+        elsewhere::unmark(provider, work).await?;
     }
     Ok(migration)
 }

@@ -9,13 +9,10 @@ use crate::database::Database;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sql::archive::{self, Moves};
 use crate::sql::catalog::host::{self, HOST};
-use crate::sql::catalog::unfinished::{self, UNFINISHED};
+use crate::sql::catalog::unfinished::{STAGING, Unfinished};
 use crate::sql::catalog::{Catalog, Change, HOST_TABLE, PluginRecord};
 use crate::store::Store;
 use crate::store::unfinished::UNFINISHED_KEY;
-
-/// Starts the id of a plugin that is arriving. No plugin can have such an id.
-const STAGING: &str = "$incoming:";
 
 pub(super) fn staging_id(plugin: &str) -> String {
     format!("{STAGING}{plugin}")
@@ -83,8 +80,8 @@ fn overtaken() -> Error {
     Error::new(ErrorKind::Failure, "another restore, copy or migration into this store has begun")
 }
 
-pub(crate) async fn mark(database: &Database) -> Result<()> {
-    Ok(database.backend.write(vec![unfinished::mark()]).await.map(drop)?)
+pub(crate) async fn mark(database: &Database, work: Unfinished) -> Result<()> {
+    Ok(database.backend.write(vec![work.mark()]).await.map(drop)?)
 }
 
 /// Drops whatever has arrived, in this transfer or in one that was cut short.
@@ -92,9 +89,9 @@ pub(super) async fn drop_staged(database: &Database) -> Result<()> {
     purge(database, |id| id.starts_with(STAGING)).await
 }
 
-/// Leaves the store with no sign that a transfer was ever unfinished.
-pub(crate) async fn clear_traces(database: &Database) -> Result<()> {
-    purge(database, |id| id == UNFINISHED || id.starts_with(STAGING)).await
+/// Takes off the marks that were waiting for this work.
+pub(crate) async fn unmark(database: &Database, work: Unfinished) -> Result<()> {
+    purge(database, |id| [work.id(), Unfinished::Any.id()].contains(&id)).await
 }
 
 async fn purge(database: &Database, chosen: impl Fn(&str) -> bool) -> Result<()> {
@@ -110,12 +107,17 @@ async fn purge(database: &Database, chosen: impl Fn(&str) -> bool) -> Result<()>
 }
 
 /// Whether the transfer would take the place of any record.
-pub(super) async fn holds_records(store: &Store, transfer: &Transfer) -> Result<bool> {
+pub(crate) async fn holds_records(store: &Store, transfer: &Transfer) -> Result<bool> {
     let database = &store.0;
     let mut plugins = database.catalog(None).await?.plugins;
     plugins.retain(|id, _| is_data(id) && transfer.covers(id));
     for table in plugins.values().flat_map(|record| record.tables.values()) {
-        if database.backend.read(Moves { dialect: database.dialect, table }.any()).await?.len() > 0
+        if database
+            .backend
+            .read(Moves { dialect: database.dialect, table }.any(database.now()))
+            .await?
+            .len()
+            > 0
         {
             return Ok(true);
         }
@@ -135,7 +137,10 @@ pub(super) async fn switch(
     loop {
         let (mut edit, catalog) = Edit::start(database, None).await?;
         for (id, record) in &catalog.plugins {
-            if id == UNFINISHED || (id != HOST && is_data(id) && transfer.covers(id)) {
+            let is_met = |mark| mark == Unfinished::Any || !transfer.keys_only;
+            if Unfinished::with_id(id).is_some_and(is_met)
+                || (id != HOST && is_data(id) && transfer.covers(id))
+            {
                 edit.purge(id, record);
             }
         }

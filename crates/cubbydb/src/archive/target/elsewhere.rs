@@ -12,6 +12,7 @@ use crate::provider::StorageProvider;
 use crate::sql::archive::{Moves, StoredRow};
 use crate::sql::catalog::KV;
 use crate::sql::catalog::host::HOST;
+use crate::sql::catalog::unfinished::Unfinished;
 use crate::store::unfinished::UNFINISHED_KEY;
 
 pub(super) const WARNING: &str = "the target's provider sets write times itself, so the host's keys \
@@ -29,12 +30,19 @@ pub(crate) async fn for_each<T, F: Future<Output = Result<()>>>(
     stream::iter(requests).buffer_unordered(AT_ONCE).try_collect().await
 }
 
-pub(crate) async fn mark(provider: &dyn StorageProvider) -> Result<()> {
-    provider.set(UNFINISHED_KEY, "a restore, a copy or a migration has not finished").await
+/// A restore replaces every key, so its mark takes the place of any other.
+pub(crate) async fn mark(provider: &dyn StorageProvider, work: Unfinished) -> Result<()> {
+    if work == Unfinished::Restore || provider.get(UNFINISHED_KEY).await?.is_none() {
+        provider.set(UNFINISHED_KEY, work.id()).await?;
+    }
+    Ok(())
 }
 
-pub(crate) async fn unmark(provider: &dyn StorageProvider) -> Result<()> {
-    provider.delete(UNFINISHED_KEY).await
+pub(crate) async fn unmark(provider: &dyn StorageProvider, work: Unfinished) -> Result<()> {
+    if provider.get(UNFINISHED_KEY).await?.as_deref() == Some(work.id()) {
+        provider.delete(UNFINISHED_KEY).await?;
+    }
+    Ok(())
 }
 
 fn refusal(row: &StoredRow, error: Error) -> Error {
@@ -71,7 +79,7 @@ pub(super) async fn replace(
         }
     }
 
-    mark(provider).await?;
+    mark(provider, Unfinished::Restore).await?;
     let mut old = provider.scan("", false);
     while let Some(page) = old.try_next().await? {
         let keys = page.iter().map(|record| record.key.as_str());

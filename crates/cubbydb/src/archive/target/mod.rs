@@ -8,7 +8,7 @@ pub(super) mod elsewhere;
 pub(super) mod insert;
 mod staged;
 
-pub(super) use catalog::{clear_traces, mark};
+pub(super) use catalog::{holds_records, mark, unmark};
 use staged::Staged;
 
 use super::stream::{self, Header, Part, Parts, Sender};
@@ -17,6 +17,7 @@ use crate::database::Database;
 use crate::error::{Error, ErrorKind, Result};
 use crate::retention::Preset;
 use crate::sql::catalog::host::HOST;
+use crate::sql::catalog::unfinished::Unfinished;
 use crate::store::Store;
 
 pub(super) struct Target<'a> {
@@ -42,7 +43,7 @@ impl<'a> Target<'a> {
         let target = Self { store, database, header, transfer, plugins: Vec::new() };
         // A store that holds records is whole until the switch. An empty one would only look it.
         if !target.check_room().await? && !transfer.keys_only {
-            mark(database).await?;
+            mark(database, Unfinished::Restore).await?;
         }
         catalog::drop_staged(database).await?;
         Ok(target)
@@ -131,8 +132,25 @@ impl<'a> Target<'a> {
         }
         catalog::switch(self.database, &self.plugins, &self.header, self.transfer).await?;
         if let Some(provider) = provider {
-            elsewhere::unmark(&*provider).await?;
+            elsewhere::unmark(&*provider, Unfinished::Restore).await?;
         }
+        report.warnings.extend(
+            self.try_encryption()
+                .await
+                .err()
+                .map(|error| format!("the target's key does not fit the host's values: {error}")),
+        );
         Ok(report)
+    }
+
+    /// Values arrive as they were stored, which may be in clear or under another key.
+    async fn try_encryption(&self) -> Result<()> {
+        if self.database.host.keys.is_some() {
+            let provider = self.store.provider();
+            for key in provider.list_page("", None, 1).await? {
+                provider.get(&key).await?;
+            }
+        }
+        Ok(())
     }
 }

@@ -7,7 +7,7 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use reqwest::{Client, Url, redirect, retry};
 
 use crate::backend::{Tuning, root_cause, url};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -16,10 +16,6 @@ pub(crate) struct Settings {
     authorization: HeaderValue,
     timeout: Duration,
     pub(super) retries: u32,
-}
-
-fn refuse(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::InvalidConfig, message)
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -46,7 +42,9 @@ impl Settings {
         let Some((account, database)) =
             ids.filter(|(account, database)| is_id(account) && is_id(database))
         else {
-            return Err(refuse("the URL must be d1://ACCOUNT/DATABASE, with the ids of both"));
+            return Err(Error::config(
+                "the URL must be d1://ACCOUNT/DATABASE, with the ids of both",
+            ));
         };
         let mut endpoint = variable("CUBBYDB_D1_ENDPOINT");
         for (name, value) in parameters {
@@ -61,11 +59,11 @@ impl Settings {
             )
         };
         let endpoint = Url::parse(&endpoint.unwrap_or_else(cloudflare))
-            .map_err(|cause| refuse(format!("the endpoint is not a URL: {cause}")))?;
+            .map_err(|cause| Error::config(format!("the endpoint is not a URL: {cause}")))?;
         if !(endpoint.scheme() == "https"
             || (endpoint.scheme() == "http" && is_loopback(&endpoint)))
         {
-            return Err(refuse(
+            return Err(Error::config(
                 "the endpoint must use https unless it is on this machine, since it is sent the token",
             ));
         }
@@ -74,11 +72,11 @@ impl Settings {
             .or_else(|| variable("CUBBYDB_D1_TOKEN"))
             .or_else(|| variable("CLOUDFLARE_API_TOKEN"));
         let token = token.ok_or_else(|| {
-            refuse("there is no token")
+            Error::config("there is no token")
                 .with_suggestion("set CUBBYDB_D1_TOKEN or CLOUDFLARE_API_TOKEN")
         })?;
         let mut authorization = HeaderValue::try_from(format!("Bearer {}", token.trim()))
-            .map_err(|_| refuse("the token holds a character that no token has"))?;
+            .map_err(|_| Error::config("the token holds a character that no token has"))?;
         authorization.set_sensitive(true);
         Ok(Self { endpoint, authorization, timeout: tuning.timeout, retries: tuning.retries })
     }
@@ -94,6 +92,6 @@ impl Settings {
             // Nothing on this machine needs a proxy, or the time that it takes to load certificates.
             client = client.no_proxy().tls_certs_only([]);
         }
-        client.build().map_err(|cause| refuse(root_cause(&cause)))
+        client.build().map_err(|cause| Error::config(root_cause(&cause)))
     }
 }

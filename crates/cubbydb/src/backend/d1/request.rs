@@ -80,10 +80,7 @@ pub(super) fn script(statements: Vec<Statement>) -> Result<Statement> {
         for (at, param) in params.iter().enumerate().rev() {
             let literal = match param {
                 Param::Integer(integer) => integer.to_string(),
-                Param::Text(text) => {
-                    let digits: String = text.bytes().map(|byte| format!("{byte:02x}")).collect();
-                    format!("CAST(x'{digits}' AS TEXT)")
-                }
+                Param::Text(text) => format!("CAST(x'{}' AS TEXT)", hex::encode(text)),
             };
             sql = sql.replace(&format!("?{}", at + 1), &literal);
         }

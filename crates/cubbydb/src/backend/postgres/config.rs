@@ -6,7 +6,7 @@ use deadpool_postgres::{Hook, HookError, Manager, Pool, Runtime};
 
 use super::tls::Tls;
 use crate::backend::{Tuning, url};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -21,12 +21,8 @@ pub(crate) struct Settings {
     pub(super) behind_pooler: bool,
 }
 
-fn refuse(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::InvalidConfig, message)
-}
-
 fn unescaped() -> Error {
-    refuse("the URL cannot be used")
+    Error::config("the URL cannot be used")
         .with_suggestion("write @, ? and / in a password as %40, %3F and %2F")
 }
 
@@ -46,10 +42,11 @@ impl Settings {
                     tls.roots = Some(value).filter(|path| path != "system").map(Into::into)
                 }
                 "pooler" if value == "transaction" => behind_pooler = true,
-                "pooler" => return Err(refuse("pooler must be \"transaction\"")),
+                "pooler" => return Err(Error::config("pooler must be \"transaction\"")),
                 "pool_size" => {
                     let size = value.parse().ok().filter(|size| (2..=1000).contains(size));
-                    pool_size = size.ok_or_else(|| refuse("pool_size must be from 2 to 1000"))?;
+                    pool_size =
+                        size.ok_or_else(|| Error::config("pool_size must be from 2 to 1000"))?;
                 }
                 // Here the `?` was part of a password, and the driver would quote the rest of it.
                 _ if name.contains('@') => return Err(unescaped()),
@@ -66,10 +63,10 @@ impl Settings {
         };
         // The driver's words name the option at fault, never its value.
         let mut connection: tokio_postgres::Config = url.parse().map_err(|cause| {
-            refuse(format!("the URL cannot be used: {}", crate::backend::root_cause(&cause)))
+            Error::config(format!("the URL cannot be used: {}", crate::backend::root_cause(&cause)))
         })?;
         if connection.get_hosts().is_empty() && connection.get_hostaddrs().is_empty() {
-            return Err(refuse("the URL names no host"));
+            return Err(Error::config("the URL names no host"));
         }
         if connection.get_password().is_none()
             && let Some(password) = tuning.password.or_else(|| std::env::var("PGPASSWORD").ok())
@@ -136,6 +133,6 @@ impl Settings {
                 })
             }));
         }
-        pool.build().map_err(|cause| refuse(cause.to_string()))
+        pool.build().map_err(|cause| Error::config(cause.to_string()))
     }
 }

@@ -22,7 +22,7 @@ pub(crate) use snapshot::{Snapshot, is_database};
 use writer::Writer;
 
 use super::{Backend, Effort, Executor, Fault, Files, Read, Rows, Session, Statement, Written};
-use crate::error::{Error, ErrorKind};
+use crate::blocking::blocking;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Settings {
@@ -114,13 +114,4 @@ impl Backend for Sqlite {
         }
         self.writer.close().await
     }
-}
-
-async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Fault> + Send + 'static,
-) -> Result<T, Fault> {
-    let runtime = tokio::runtime::Handle::try_current()
-        .map_err(|_| Error::new(ErrorKind::Unsupported, "CubbyDB needs a Tokio runtime"))?;
-    let done = runtime.spawn_blocking(work).await;
-    done.map_err(|cause| super::failure("its task ended early", &cause))?
 }

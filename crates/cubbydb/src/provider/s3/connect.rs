@@ -8,12 +8,8 @@ use object_store::path::Path;
 
 use super::S3;
 use super::names::Names;
-use crate::error::{Error, ErrorKind, Quoted, Result};
+use crate::error::{Error, Quoted, Result};
 use crate::provider::Address;
-
-fn refuse(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::InvalidConfig, message)
-}
 
 /// What the address leaves out comes from the `AWS_*` variables.
 pub(super) fn clients(address: &Address) -> Result<S3> {
@@ -24,14 +20,16 @@ pub(super) fn clients(address: &Address) -> Result<S3> {
     let (true, Ok(prefix)) =
         (!bucket.is_empty() && bucket.bytes().all(is_name), Path::parse(prefix))
     else {
-        return Err(refuse("an S3 URL must have the form s3://BUCKET or s3://BUCKET/PREFIX"));
+        return Err(Error::config(
+            "an S3 URL must have the form s3://BUCKET or s3://BUCKET/PREFIX",
+        ));
     };
     let root = if prefix.as_ref().is_empty() { String::new() } else { format!("{prefix}/") };
 
     let mut builder = AmazonS3Builder::from_env().with_bucket_name(bucket);
     for (name, value) in url::form_urlencoded::parse(query.as_bytes()) {
         if !matches!(&*name, "endpoint" | "region") {
-            let error = refuse(format!("unknown setting {} in the S3 URL", Quoted(&name)));
+            let error = Error::config(format!("unknown setting {} in the S3 URL", Quoted(&name)));
             return Err(error.with_suggestion("use endpoint or region"));
         }
         builder = with_setting(builder, &name, &value)?;
@@ -48,7 +46,9 @@ pub(super) fn clients(address: &Address) -> Result<S3> {
             Ok("http") => builder.with_allow_http(true),
             Ok("https") => builder,
             _ => {
-                return Err(refuse("the S3 endpoint must be a URL such as https://s3.example.com"));
+                return Err(Error::config(
+                    "the S3 endpoint must be a URL such as https://s3.example.com",
+                ));
             }
         };
     }
@@ -57,7 +57,7 @@ pub(super) fn clients(address: &Address) -> Result<S3> {
         let retry_timeout = Duration::from_secs(30);
         let retry = RetryConfig { max_retries, retry_timeout, ..RetryConfig::default() };
         let built = builder.clone().with_retry(retry).build();
-        built.map_err(|cause| refuse(format!("the S3 settings cannot be used: {cause}")))
+        built.map_err(|cause| Error::config(format!("the S3 settings cannot be used: {cause}")))
     };
     Ok(S3 { reader: client(3)?, writer: client(0)?, names: Names { root } })
 }
@@ -70,11 +70,11 @@ fn with_setting(builder: AmazonS3Builder, name: &str, value: &str) -> Result<Ama
         "accessKeyId" => Setting::AccessKeyId,
         "secretAccessKey" => Setting::SecretAccessKey,
         "sessionToken" => Setting::Token,
-        _ => return Err(refuse(format!("S3 has no setting {}", Quoted(name)))),
+        _ => return Err(Error::config(format!("S3 has no setting {}", Quoted(name)))),
     };
     // These go into headers.
     if value.is_empty() || value.contains(|c: char| c.is_control() || c.is_whitespace()) {
-        return Err(refuse(format!("the S3 setting {name} is empty or holds white space")));
+        return Err(Error::config(format!("the S3 setting {name} is empty or holds white space")));
     }
     Ok(builder.with_config(setting, value))
 }

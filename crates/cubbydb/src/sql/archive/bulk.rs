@@ -21,10 +21,6 @@ pub(crate) trait Bulk: Sync {
     fn text(&self, column: &str) -> String;
 }
 
-fn hex(text: &str) -> String {
-    text.bytes().map(|byte| format!("{byte:02x}")).collect()
-}
-
 pub(crate) struct SqliteBulk;
 
 impl Bulk for SqliteBulk {
@@ -33,7 +29,7 @@ impl Bulk for SqliteBulk {
     }
 
     fn literal(&self, text: &str) -> String {
-        format!("CAST(x'{}' AS TEXT)", hex(text))
+        format!("CAST(x'{}' AS TEXT)", hex::encode(text))
     }
 
     fn last_sequence(&self, table: &str) -> String {
@@ -66,7 +62,7 @@ impl Bulk for PostgresBulk {
     }
 
     fn literal(&self, text: &str) -> String {
-        format!("convert_from(decode('{}', 'hex'), 'UTF8')", hex(text))
+        format!("convert_from(decode('{}', 'hex'), 'UTF8')", hex::encode(text))
     }
 
     fn last_sequence(&self, table: &str) -> String {

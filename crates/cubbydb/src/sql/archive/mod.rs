@@ -9,7 +9,7 @@ pub(crate) use bulk::PostgresBulk;
 pub(crate) use bulk::{Bulk, SqliteBulk};
 pub(crate) use row::StoredRow;
 
-use super::binder::runs;
+use super::binder::{live, runs};
 use super::read::by_ids;
 use super::{Binder, Dialect, Table};
 use crate::backend::{Effort, Read, Statement};
@@ -49,12 +49,11 @@ impl Moves<'_> {
         Read::new(vec![sql.into()], Effort::Large)
     }
 
-    /// A row, unless the table is empty.
-    pub(crate) fn any(&self) -> Read {
-        Read::new(
-            vec![format!("SELECT 1 FROM {} LIMIT 1", self.table.name()).into()],
-            Effort::Small,
-        )
+    /// A row, if the table has one that has not expired by `now`.
+    pub(crate) fn any(&self, now: i64) -> Read {
+        let sql =
+            format!("SELECT 1 FROM {} WHERE {} LIMIT 1", self.table.name(), live(&now.to_string()));
+        Read::new(vec![sql.into()], Effort::Unknown)
     }
 
     /// The first batch of the rows with a sequence in `after + 1 ..= last`.

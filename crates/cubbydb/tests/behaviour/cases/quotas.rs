@@ -18,6 +18,9 @@ pub(super) const CASES: &[Case] = &[
     case!(a_refusal_in_the_middle_of_atomic_leaves_nothing_behind)
         .only(Backend::takes_large_writes),
     case!(a_plugin_over_its_cap_can_still_delete_and_shrink).shared(),
+    case!(a_batch_of_several_statements_is_tested_as_a_whole)
+        .rust()
+        .only(Backend::takes_large_writes),
     case!(usage_stays_right_whoever_writes).rust().shared(),
     case!(an_operators_replace_is_put_right_at_the_next_load).rust().only(|b| b == Backend::Sqlite),
     case!(usage_stays_right_under_concurrent_writers).rust(),
@@ -197,4 +200,17 @@ async fn imports_and_transactions_are_capped(t: Bench) {
     assert_eq!(transaction.kv().set("c", &0).await.unwrap_err().kind(), QuotaExceeded);
     drop(transaction);
     assert_eq!(room(&docs).await, 2);
+}
+
+async fn a_batch_of_several_statements_is_tested_as_a_whole(t: Bench) {
+    let t = t.capped(Quota::new().max_bytes(3_000_000));
+    let docs = t.indexed(json!([])).await;
+    let items = |sizes: [usize; 3]| {
+        let item = |(id, size)| json!({ "id": id, "data": "x".repeat(size) });
+        let items: Value = ["a", "b", "c"].into_iter().zip(sizes).map(item).collect();
+        json!({ "items": items })
+    };
+    docs.call("putMany", items([10, 1_400_000, 1_400_000])).await;
+    docs.call("putMany", items([1_300_000, 10, 10])).await;
+    docs.refused(QuotaExceeded, "putMany", items([1_300_000; 3])).await;
 }
