@@ -73,6 +73,9 @@ pub(crate) async fn remove(executor: &dyn Executor, table: &Upkeep<'_>, now: i64
             0 => break,
             batch => removed += batch as u64,
         }
+        if removed < expired {
+            executor.catch_up().await?;
+        }
     }
     Ok(removed)
 }

@@ -132,6 +132,12 @@ pub(crate) trait Executor: Send + Sync {
     /// Applies the statements in order, all or nothing.
     async fn write(&self, statements: Vec<Statement>) -> Result<Written, Fault>;
 
+    /// For a job that writes batch after batch. It does on the caller's time the work that those leave
+    /// behind, which would otherwise pile up and then hold every writer.
+    async fn catch_up(&self) -> Result<(), Fault> {
+        Ok(())
+    }
+
     /// Whether a write that fails leaves no chance to send another.
     fn ends_on_failure(&self) -> bool {
         false

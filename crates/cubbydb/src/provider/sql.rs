@@ -170,6 +170,9 @@ impl StorageProvider for SqlProvider {
         for statement in self.upkeep().delete_unchanged(&conditions) {
             removed.append(&mut self.write(vec![statement]).await?);
         }
+        if !removed.is_empty() {
+            self.database.backend.catch_up().await?;
+        }
         Ok(removed)
     }
 

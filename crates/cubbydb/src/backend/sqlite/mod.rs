@@ -71,6 +71,14 @@ impl Executor for Sqlite {
     async fn write(&self, statements: Vec<Statement>) -> Result<Written, Fault> {
         self.writer.write(statements).await
     }
+
+    // On a connection of its own, a passive checkpoint waits for nobody and keeps nobody waiting.
+    async fn catch_up(&self) -> Result<(), Fault> {
+        if self.readers.is_some() {
+            self.run_apart(vec!["PRAGMA wal_checkpoint(PASSIVE)".to_owned()]).await?;
+        }
+        Ok(())
+    }
 }
 
 #[async_trait]
