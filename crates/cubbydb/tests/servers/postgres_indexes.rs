@@ -11,6 +11,7 @@ pub(crate) fn trials() -> Vec<Trial> {
     crate::trials!("CUBBYDB_TEST_POSTGRES":
         writers_go_on_while_an_index_is_built,
         the_next_load_drops_the_index_of_a_build_that_was_cut_short,
+        a_load_does_not_deadlock_with_a_build_that_outlives_its_loader,
         a_page_reads_about_its_own_rows_with_and_without_statistics,
     )
 }
@@ -24,6 +25,15 @@ async fn hold_up_builds(database: &Database) -> tokio_postgres::Client {
     );
     operator.batch_execute(&insert).await.unwrap();
     operator
+}
+
+/// Drops a load whose build the server goes on with, once the returned operator commits.
+async fn abandon_a_build(database: &Database, store: &Store) -> tokio_postgres::Client {
+    let operator = hold_up_builds(database).await;
+    tokio::select! {
+        _ = store.load(app("2.0.0", r#"{"uniqueIndexes":["v"]}"#)) => panic!("the build did not wait"),
+        () = until_blocked(database) => operator,
+    }
 }
 
 async fn writers_go_on_while_an_index_is_built() {
@@ -44,12 +54,8 @@ async fn writers_go_on_while_an_index_is_built() {
 async fn the_next_load_drops_the_index_of_a_build_that_was_cut_short() {
     let database = Backend::Postgres.create().await;
     let (_, docs) = open(&database.url()).await;
-    let (store, operator) =
-        (Store::open(&database.url()).await.unwrap(), hold_up_builds(&database).await);
-    tokio::select! {
-        _ = store.load(app("2.0.0", r#"{"uniqueIndexes":["v"]}"#)) => panic!("the build did not wait"),
-        () = until_blocked(&database) => {}
-    }
+    let store = Store::open(&database.url()).await.unwrap();
+    let operator = abandon_a_build(&database, &store).await;
     operator.batch_execute("COMMIT").await.unwrap();
     until(&database, "SELECT (count(*) = 0)::int FROM pg_stat_progress_create_index").await;
     let declared = "SELECT count(*) FROM pg_indexes WHERE schemaname = current_schema() AND indexname ~ '^cubby_[iu][0-9]'";
@@ -58,6 +64,42 @@ async fn the_next_load_drops_the_index_of_a_build_that_was_cut_short() {
     store.load(app("1.0.0", "{}")).await.unwrap();
     assert_eq!(database.sql(declared).await, Some(0));
     docs.put_many([("a", json!({ "v": 1 })), ("b", json!({ "v": 1 }))]).await.unwrap();
+}
+
+/// A database in which the statement that takes the loaders' lock lasts half a second.
+async fn database_with_slow_lock() -> Database {
+    let url = Backend::Postgres.server().unwrap();
+    let (server, _) = url.rsplit_once('/').unwrap();
+    let (_, port) = server.rsplit_once(':').unwrap();
+    let socket = std::env::var("CUBBYDB_TEST_POSTGRES_DIR").unwrap();
+    let as_admin = async |database: &str, sql: &str| {
+        let admin =
+            connect(&format!("host={socket} port={port} user=admin dbname={database}")).await;
+        admin.batch_execute(sql).await.unwrap();
+    };
+    let name = format!("slow{}", std::process::id());
+    as_admin("postgres", &format!("CREATE DATABASE {name} OWNER cubby")).await;
+    let slow = "ALTER FUNCTION pg_try_advisory_xact_lock(int, int) RENAME TO quick_lock; \
+                CREATE FUNCTION pg_catalog.pg_try_advisory_xact_lock(int, int) RETURNS bool \
+                LANGUAGE sql AS 'SELECT pg_sleep(0.5); SELECT quick_lock($1, $2)'";
+    as_admin(&name, slow).await;
+    Database::Postgres(format!("{server}/{name}"))
+}
+
+async fn a_load_does_not_deadlock_with_a_build_that_outlives_its_loader() {
+    let database = database_with_slow_lock().await;
+    open(&database.url()).await;
+    let store = Store::open(&database.url()).await.unwrap();
+    let operator = abandon_a_build(&database, &store).await;
+    let let_the_build_see_it = async {
+        until(&database, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
+            .await;
+        operator.batch_execute("COMMIT").await.unwrap();
+    };
+    let load = store.load(app("1.1.0", r#"{"indexes":["w"]}"#));
+    let (plugin, ()) = tokio::join!(load, let_the_build_see_it);
+    assert_eq!(plugin.unwrap().report().built.len(), 1);
+    assert!(store.check().await.unwrap().problems.is_empty());
 }
 
 async fn a_page_reads_about_its_own_rows_with_and_without_statistics() {

@@ -3,6 +3,7 @@
 mod config;
 mod errors;
 mod lease;
+mod online;
 mod session;
 mod tls;
 
@@ -14,14 +15,13 @@ pub(crate) use config::Settings;
 use deadpool_postgres::Pool;
 use lease::Lease;
 use session::Transaction;
-use tokio::sync::{Mutex, OwnedMutexGuard, RwLock};
+use tokio::sync::{Mutex, RwLock};
 
 use super::{
-    Backend, Effort, Executor, Fault, OnlineIndexes, Param, Read, Rows, Session, Statement, Written,
+    Backend, Effort, Executor, Fault, OnlineIndexes, Read, Rows, Session, Statement, Written,
 };
 use crate::backoff::Backoff;
 use crate::error::{Error, ErrorKind};
-use crate::json;
 
 pub(crate) struct Postgres {
     pool: Pool,
@@ -118,52 +118,5 @@ impl Backend for Postgres {
         let _all_done = self.in_flight.write().await;
         self.pool.close();
         Ok(())
-    }
-}
-
-/// Dropping the connection ends its transaction, and with that the lock.
-struct CatalogLock {
-    _connection: Lease,
-    _loading: OwnedMutexGuard<()>,
-}
-
-#[async_trait]
-impl OnlineIndexes for Postgres {
-    async fn lock(&self) -> Result<Box<dyn Send>, Fault> {
-        // A lock that belongs to a transaction works through a pooler. It is polled because a build
-        // waits for every running statement, and so would deadlock with one that waits for the lock.
-        const TRY_LOCK: &str =
-            "SELECT pg_try_advisory_xact_lock('cubby_store'::regclass::oid::int, 0)";
-        let loading = Arc::clone(&self.loading).lock_owned().await;
-        loop {
-            let attempt = |mut lease: Lease| async move {
-                lease
-                    .begin("READ COMMITTED", "SET LOCAL idle_in_transaction_session_timeout = 0")
-                    .await?;
-                if lease.is_true(TRY_LOCK).await? {
-                    return Ok(Some(lease));
-                }
-                lease.roll_back().await;
-                Ok(None)
-            };
-            if let Some(lease) = self.retrying(attempt).await? {
-                return Ok(Box::new(CatalogLock { _connection: lease, _loading: loading }));
-            }
-            tokio::time::sleep(Duration::from_millis(25)).await;
-        }
-    }
-
-    async fn run(&self, sql: &str) -> Result<(), Fault> {
-        Ok(self.lease().await?.run_without_timeout(sql).await?)
-    }
-
-    async fn indexes_on(&self, tables: Vec<String>) -> Result<Vec<String>, Fault> {
-        let sql = "SELECT c.relname::text FROM pg_index AS i JOIN pg_class AS c ON c.oid = i.indexrelid \
-                   WHERE i.indrelid = ANY (ARRAY(SELECT to_regclass(value)::oid FROM json_array_elements_text($1::json)))";
-        let params = vec![Param::Text(json::array(tables.iter().map(|table| json::quote(table))))];
-        let rows = self
-            .read(Read::new(vec![Statement { params, ..sql.to_owned().into() }], Effort::Small))
-            .await?;
-        rows.iter().map(|row| Ok(row.text(0)?.to_owned())).collect()
     }
 }
