@@ -198,6 +198,12 @@ pub(crate) trait OnlineIndexes: Sync {
     /// Waits until nobody else is changing the catalog, and keeps them out until this is dropped.
     async fn lock(&self) -> Result<Box<dyn Send>, Fault>;
 
+    /// Runs a statement that builds an index on `table`, which the server may finish without its caller.
+    async fn build(&self, table: &str, sql: &str) -> Result<(), Fault>;
+
+    /// The tables with a build that has not ended, even if its index is not to be seen yet.
+    async fn tables_in_build(&self) -> Result<Vec<String>, Fault>;
+
     /// Runs a statement outside any transaction, for as long as it takes.
     async fn run(&self, sql: &str) -> Result<(), Fault>;
 

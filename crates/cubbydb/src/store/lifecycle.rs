@@ -86,12 +86,7 @@ pub(crate) async fn change(
                 .await
                 .map(|written| written.is_ok()),
             Some(online) if lock.is_some() => online::apply(database, online, &change).await,
-            Some(online)
-                if after == before
-                    && online::strays(online, &change, &before).await?.is_empty() =>
-            {
-                Ok(true)
-            }
+            Some(online) if after == before && online::is_tidy(online, &change).await? => Ok(true),
             Some(online) => {
                 lock = Some(online.lock().await?);
                 Ok(false)

@@ -48,13 +48,24 @@ async fn build_and_switch(
         return Ok(false);
     }
     for index in indexes {
-        online.run(&index.create("CONCURRENTLY")).await?;
+        online.build(&index.table, &index.create("CONCURRENTLY")).await?;
     }
     Ok(backend.write(switch).await?.is_ok())
 }
 
+/// Whether the plugin has no index to drop, nor a build that may yet leave one.
+pub(super) async fn is_tidy(
+    online: &dyn OnlineIndexes,
+    change: &Change<'_>,
+) -> Result<bool, Fault> {
+    // In this order, a build that ends between the two questions is found by the second.
+    let in_build = online.tables_in_build().await?;
+    let is_in_build = change.before.tables.values().any(|table| in_build.contains(&table.name()));
+    Ok(!is_in_build && strays(online, change, change.before).await?.is_empty())
+}
+
 /// The indexes on a record's tables that it does not list.
-pub(super) async fn strays(
+async fn strays(
     online: &dyn OnlineIndexes,
     change: &Change<'_>,
     record: &PluginRecord,

@@ -1,5 +1,7 @@
 //! PostgreSQL: building indexes beside writers, and the plans that use them.
 
+use std::time::Duration;
+
 use cubbydb::Store;
 use libtest_mimic::Trial;
 use serde_json::json;
@@ -11,6 +13,7 @@ pub(crate) fn trials() -> Vec<Trial> {
     crate::trials!("CUBBYDB_TEST_POSTGRES":
         writers_go_on_while_an_index_is_built,
         the_next_load_drops_the_index_of_a_build_that_was_cut_short,
+        the_next_load_waits_for_a_build_that_has_yet_to_begin,
         a_load_does_not_deadlock_with_a_build_that_outlives_its_loader,
         a_page_reads_about_its_own_rows_with_and_without_statistics,
     )
@@ -27,12 +30,11 @@ async fn hold_up_builds(database: &Database) -> tokio_postgres::Client {
     operator
 }
 
-/// Drops a load whose build the server goes on with, once the returned operator commits.
-async fn abandon_a_build(database: &Database, store: &Store) -> tokio_postgres::Client {
-    let operator = hold_up_builds(database).await;
+/// Drops a load whose build is held up. The server goes on with the build afterwards.
+async fn abandon_a_build(database: &Database, store: &Store) {
     tokio::select! {
         _ = store.load(app("2.0.0", r#"{"uniqueIndexes":["v"]}"#)) => panic!("the build did not wait"),
-        () = until_blocked(database) => operator,
+        () = until_blocked(database) => {}
     }
 }
 
@@ -55,7 +57,8 @@ async fn the_next_load_drops_the_index_of_a_build_that_was_cut_short() {
     let database = Backend::Postgres.create().await;
     let (_, docs) = open(&database.url()).await;
     let store = Store::open(&database.url()).await.unwrap();
-    let operator = abandon_a_build(&database, &store).await;
+    let operator = hold_up_builds(&database).await;
+    abandon_a_build(&database, &store).await;
     operator.batch_execute("COMMIT").await.unwrap();
     until(&database, "SELECT (count(*) = 0)::int FROM pg_stat_progress_create_index").await;
     let declared = "SELECT count(*) FROM pg_indexes WHERE schemaname = current_schema() AND indexname ~ '^cubby_[iu][0-9]'";
@@ -64,6 +67,27 @@ async fn the_next_load_drops_the_index_of_a_build_that_was_cut_short() {
     store.load(app("1.0.0", "{}")).await.unwrap();
     assert_eq!(database.sql(declared).await, Some(0));
     docs.put_many([("a", json!({ "v": 1 })), ("b", json!({ "v": 1 }))]).await.unwrap();
+}
+
+async fn the_next_load_waits_for_a_build_that_has_yet_to_begin() {
+    let database = Backend::Postgres.create().await;
+    open(&database.url()).await;
+    let (store, vacuum) =
+        (Store::open(&database.url()).await.unwrap(), connect(&database.url()).await);
+    let table = docs_table(&database).await;
+    let lock = format!("BEGIN; LOCK {table} IN SHARE UPDATE EXCLUSIVE MODE");
+    vacuum.batch_execute(&lock).await.unwrap();
+    abandon_a_build(&database, &store).await;
+    let let_it_begin = async {
+        tokio::time::sleep(Duration::from_millis(300)).await;
+        vacuum.batch_execute("COMMIT").await.unwrap();
+    };
+    tokio::join!(store.load(app("1.0.0", "{}")), let_it_begin).0.unwrap();
+    let ended =
+        format!("SELECT (count(*) = 0)::int FROM pg_locks WHERE relation = '{table}'::regclass");
+    until(&database, &ended).await;
+    let problems = store.check().await.unwrap().problems;
+    assert!(problems.is_empty(), "{problems:?}");
 }
 
 /// A database in which the statement that takes the loaders' lock lasts half a second.
@@ -90,7 +114,8 @@ async fn a_load_does_not_deadlock_with_a_build_that_outlives_its_loader() {
     let database = database_with_slow_lock().await;
     open(&database.url()).await;
     let store = Store::open(&database.url()).await.unwrap();
-    let operator = abandon_a_build(&database, &store).await;
+    let operator = hold_up_builds(&database).await;
+    abandon_a_build(&database, &store).await;
     let let_the_build_see_it = async {
         until(&database, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
             .await;

@@ -97,12 +97,19 @@ impl Lease {
         Ok(messages.iter().any(is_true))
     }
 
+    /// Runs SQL that lasts as long as the connection, which then does not go back to the pool. Behind a
+    /// pooler the session is not ours, and nothing is run.
+    pub(super) async fn change_session(&mut self, sql: &str) -> Result<(), Failed> {
+        if self.settings.behind_pooler {
+            return Ok(());
+        }
+        self.in_transaction = true;
+        self.command(sql).await
+    }
+
     /// Runs a statement outside any transaction for as long as it takes, and closes the connection.
     pub(super) async fn run_without_timeout(mut self, sql: &str) -> Result<(), Failed> {
-        if !self.settings.behind_pooler {
-            self.in_transaction = true;
-            self.command("SET statement_timeout = 0").await?;
-        }
+        self.change_session("SET statement_timeout = 0").await?;
         self.awaiting_answer = true;
         Ok(self.client.as_ref().ok_or_else(Failed::silence)?.batch_execute(sql).await?)
     }

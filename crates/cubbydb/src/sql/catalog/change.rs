@@ -22,7 +22,7 @@ pub(crate) struct Change<'a> {
 
 /// An index of the database, as opposed to one of a manifest.
 pub(crate) struct IndexDefinition {
-    table: i64,
+    pub(crate) table: String,
     unique: bool,
     /// What follows `CREATE INDEX`.
     rest: String,
@@ -54,7 +54,7 @@ impl Change<'_> {
     pub(crate) fn in_steps(&self) -> (Statement, Vec<IndexDefinition>, Vec<Statement>) {
         let (read, next) = self.numbers;
         let exists = |index: &IndexDefinition| {
-            self.before.tables.values().any(|table| table.number == index.table)
+            self.before.tables.values().any(|table| table.name() == index.table)
         };
         let finish =
             [advance(next, next + 1)].into_iter().chain(self.switch(|index| !exists(index)));
@@ -67,7 +67,7 @@ impl Change<'_> {
         for table in record.tables.values() {
             let mut add = |name: String, unique, columns| {
                 let rest = format!("{name} ON {} {columns}", table.name());
-                indexes.insert(name, IndexDefinition { table: table.number, unique, rest });
+                indexes.insert(name, IndexDefinition { table: table.name(), unique, rest });
             };
             for index in &table.indexes {
                 let (keys, scalars) = unique_terms(self.dialect, index);
