@@ -15,22 +15,17 @@ pub(super) async fn apply(
     online: &dyn OnlineIndexes,
     change: &Change<'_>,
 ) -> Result<bool, Fault> {
-    drop_strays(online, change, change.before).await?;
+    drop_strays(database, online, change).await?;
     if change.after == change.before {
         return Ok(true);
     }
     let applied = build_and_switch(&*database.backend, online, change).await;
-    // The catalog is read again, since a lost reply leaves it open which record is in force.
-    let tidied = async {
-        let record = database.catalog(Some(change.plugin)).await?.plugins.remove(change.plugin);
-        drop_strays(online, change, &record.unwrap_or_default()).await
-    };
     match applied {
         // Someone else has the catalog, and may be building indexes of their own.
         Ok(false) => Ok(false),
-        Ok(true) => tidied.await.map(|()| true),
+        Ok(true) => drop_strays(database, online, change).await.map(|()| true),
         Err(fault) => {
-            if let Err(later) = tidied.await {
+            if let Err(later) = drop_strays(database, online, change).await {
                 tracing::warn!(?later, "a half-built index stays until the next load");
             }
             Err(fault)
@@ -76,12 +71,24 @@ async fn strays(
     Ok(found)
 }
 
+/// Neither the caller's record nor its lock is relied on: a lost reply leaves it open which record is in
+/// force, a lost connection ends the lock, and the commit of a loader that is gone may still be under way.
 async fn drop_strays(
+    database: &Database,
     online: &dyn OnlineIndexes,
     change: &Change<'_>,
-    record: &PluginRecord,
 ) -> Result<(), Fault> {
-    for name in strays(online, change, record).await? {
+    let names = loop {
+        let mut catalog = database.catalog(Some(change.plugin)).await?;
+        let record = catalog.plugins.remove(change.plugin).unwrap_or_default();
+        let names = strays(online, change, &record).await?;
+        // Past the fence, nobody can record one of these.
+        let fence = vec![Change::fence(catalog.next_number)];
+        if names.is_empty() || database.backend.write(fence).await?.is_ok() {
+            break names;
+        }
+    };
+    for name in names {
         online.run(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}")).await?;
     }
     Ok(())

@@ -2,18 +2,23 @@
 
 use std::time::Duration;
 
+use cubbydb::ErrorKind::{OutcomeUnknown, UniqueViolation};
 use cubbydb::Store;
 use libtest_mimic::Trial;
 use serde_json::json;
 
 use crate::backends::{Backend, Database, connect};
+use crate::proxy::Proxy;
 use crate::{app, docs_table, open, shapes, until, until_blocked};
+
+const SLEEPERS: &str = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
 
 pub(crate) fn trials() -> Vec<Trial> {
     crate::trials!("CUBBYDB_TEST_POSTGRES":
         writers_go_on_while_an_index_is_built,
         the_next_load_drops_the_index_of_a_build_that_was_cut_short,
         the_next_load_waits_for_a_build_that_has_yet_to_begin,
+        the_indexes_of_a_load_that_is_still_being_committed_are_kept,
         a_load_does_not_deadlock_with_a_build_that_outlives_its_loader,
         a_page_reads_about_its_own_rows_with_and_without_statistics,
     )
@@ -90,6 +95,35 @@ async fn the_next_load_waits_for_a_build_that_has_yet_to_begin() {
     assert!(problems.is_empty(), "{problems:?}");
 }
 
+async fn the_indexes_of_a_load_that_is_still_being_committed_are_kept() {
+    for is_dropped in [true, false] {
+        let database = Backend::Postgres.create().await;
+        open(&database.url()).await;
+        let slow_commit = "CREATE FUNCTION nap() RETURNS trigger LANGUAGE plpgsql AS \
+                           'BEGIN PERFORM pg_sleep(1); RETURN NULL; END'; \
+                           CREATE CONSTRAINT TRIGGER nap AFTER UPDATE ON cubby_plugins \
+                           INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION nap()";
+        database.sql(slow_commit).await;
+        let proxy = Proxy::before(&database.url_with("sslmode=disable")).await;
+        let store = Store::open(&proxy.url).await.unwrap();
+        let manifest = || app("2.0.0", r#"{"uniqueIndexes":["v"]}"#);
+        let interrupt = async {
+            until(&database, SLEEPERS).await;
+            if !is_dropped {
+                proxy.cut_all().await;
+                std::future::pending().await
+            }
+        };
+        tokio::select! {
+            loaded = store.load(manifest()) => assert_eq!(loaded.unwrap_err().kind(), OutcomeUnknown),
+            () = interrupt => {}
+        }
+        let docs = store.load(manifest()).await.unwrap().collection("docs").unwrap();
+        let twins = docs.put_many([("a", json!({ "v": 1 })), ("b", json!({ "v": 1 }))]).await;
+        assert_eq!(twins.unwrap_err().kind(), UniqueViolation, "dropped: {is_dropped}");
+    }
+}
+
 /// A database in which the statement that takes the loaders' lock lasts half a second.
 async fn database_with_slow_lock() -> Database {
     let url = Backend::Postgres.server().unwrap();
@@ -117,8 +151,7 @@ async fn a_load_does_not_deadlock_with_a_build_that_outlives_its_loader() {
     let operator = hold_up_builds(&database).await;
     abandon_a_build(&database, &store).await;
     let let_the_build_see_it = async {
-        until(&database, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
-            .await;
+        until(&database, SLEEPERS).await;
         operator.batch_execute("COMMIT").await.unwrap();
     };
     let load = store.load(app("1.1.0", r#"{"indexes":["w"]}"#));

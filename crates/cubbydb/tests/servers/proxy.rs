@@ -77,6 +77,12 @@ impl Proxy {
         result
     }
 
+    /// Closes every connection, and goes on accepting new ones.
+    pub(crate) async fn cut_all(&self) {
+        self.accepting.lock().await.shutdown().await;
+        self.accept(TcpListener::bind(self.address).await.unwrap()).await;
+    }
+
     pub(crate) fn take(&self) -> Traffic {
         std::mem::take(&mut self.traffic.lock())
     }

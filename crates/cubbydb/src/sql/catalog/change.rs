@@ -61,6 +61,12 @@ impl Change<'_> {
         (advance(read, next), self.new_indexes().filter(exists).collect(), finish.collect())
     }
 
+    /// A write that is refused if the catalog has changed since it had this next number, and that
+    /// makes every change under way start again.
+    pub(crate) fn fence(next_number: i64) -> Statement {
+        advance(next_number, next_number + 1)
+    }
+
     /// Each index of a record, by its name.
     pub(crate) fn indexes(&self, record: &PluginRecord) -> BTreeMap<String, IndexDefinition> {
         let mut indexes = BTreeMap::new();
