@@ -110,7 +110,7 @@ async fn the_indexes_of_a_load_that_is_still_being_committed_are_kept() {
         let interrupt = async {
             until(&database, SLEEPERS).await;
             if !is_dropped {
-                proxy.cut_all().await;
+                proxy.cut_all();
                 std::future::pending().await
             }
         };

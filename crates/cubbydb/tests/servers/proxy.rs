@@ -11,6 +11,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
 #[derive(Default)]
@@ -40,6 +41,7 @@ pub(crate) struct Proxy {
     pub(crate) traffic: Arc<Mutex<Traffic>>,
     address: SocketAddr,
     server: String,
+    cuts: Arc<Notify>,
     accepting: tokio::sync::Mutex<JoinSet<()>>,
 }
 
@@ -50,19 +52,32 @@ impl Proxy {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
         let url = url.replace(&server, &address.to_string());
-        let proxy =
-            Self { url, traffic: Arc::default(), address, server, accepting: Default::default() };
+        let proxy = Self {
+            url,
+            traffic: Arc::default(),
+            address,
+            server,
+            cuts: Arc::default(),
+            accepting: Default::default(),
+        };
         proxy.accept(listener).await;
         proxy
     }
 
     async fn accept(&self, listener: TcpListener) {
         let (traffic, server) = (Arc::clone(&self.traffic), self.server.clone());
+        let cuts = Arc::clone(&self.cuts);
         self.accepting.lock().await.spawn(async move {
             let mut relays = JoinSet::new();
             while let Ok((client, _)) = listener.accept().await {
                 let server = TcpStream::connect(&server).await.unwrap();
-                relays.spawn(relay(client, server, Arc::clone(&traffic)));
+                let (cut, relay) = (
+                    Arc::clone(&cuts).notified_owned(),
+                    relay(client, server, Arc::clone(&traffic)),
+                );
+                relays.spawn(async {
+                    tokio::select! { _ = relay => {}, () = cut => {} }
+                });
             }
         });
     }
@@ -78,9 +93,8 @@ impl Proxy {
     }
 
     /// Closes every connection, and goes on accepting new ones.
-    pub(crate) async fn cut_all(&self) {
-        self.accepting.lock().await.shutdown().await;
-        self.accept(TcpListener::bind(self.address).await.unwrap()).await;
+    pub(crate) fn cut_all(&self) {
+        self.cuts.notify_waiters();
     }
 
     pub(crate) fn take(&self) -> Traffic {
