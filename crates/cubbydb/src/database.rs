@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 
@@ -29,6 +29,8 @@ pub(crate) struct Database {
     pub(crate) shares: Shares,
     /// The tables that are known to take their sort keys from the writer.
     pub(crate) takes_keys: Mutex<HashSet<i64>>,
+    /// For each table with a search, by number.
+    pub(crate) backlogs: Mutex<HashMap<i64, Arc<Backlog>>>,
     /// Before this moment, no record that this process knows of expires.
     pub(crate) next_expiry: AtomicI64,
     pub(crate) is_closed: AtomicBool,
@@ -36,6 +38,14 @@ pub(crate) struct Database {
     pub(crate) writes: tokio::sync::RwLock<()>,
     /// What the store had recorded when it was opened, and these settings do not give.
     pub(crate) lacking: Mutex<BTreeSet<Setup>>,
+}
+
+/// What this process knows to be waiting for a table's word indexes.
+#[derive(Default)]
+pub(crate) struct Backlog {
+    pub(crate) weight: AtomicUsize,
+    /// Held by whoever is merging.
+    pub(crate) turn: Arc<tokio::sync::Mutex<()>>,
 }
 
 /// The options that no backend has to know of.
@@ -80,6 +90,7 @@ impl Database {
             warned: Mutex::default(),
             commits: Commits::default(),
             takes_keys: Mutex::default(),
+            backlogs: Mutex::default(),
             next_expiry: AtomicI64::new(i64::MIN),
             is_closed: AtomicBool::new(false),
             writes: Default::default(),

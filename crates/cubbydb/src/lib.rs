@@ -52,6 +52,8 @@
 //! | declare collections and indexes | [`Manifest`] |
 //! | read and write documents | [`Collection`] |
 //! | filter, order and page | [`field`], [`Query`], [`Collection::iterate`], [`Collection::explain`] |
+//! | find documents by their words | [`Collection::search`] |
+//! | index and search a plugin that someone else wrote | [`Store::extend`], [`Store::collection`] |
 //! | change a document without a race | [`Collection::update_if`], [`Collection::compare_and_set`] |
 //! | write several keys, all or nothing | [`Plugin::atomic`] |
 //! | let records expire | [`Collection::with_ttl`], [`Kv::with_ttl`] |
@@ -96,6 +98,7 @@ mod shares;
 mod sql;
 mod store;
 mod table;
+mod text;
 mod timer;
 pub mod upkeep;
 mod write;
@@ -110,13 +113,15 @@ pub use clock::{Clock, ManualClock, Timestamp};
 pub use encryption::{ClearValues, Encrypted, EncryptionKeys};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use key::Revision;
-pub use manifest::{Declaration, Index, Indexes, Manifest, ManifestBuilder, StorageChange};
+pub use manifest::{
+    Additions, Declaration, Index, Indexes, Manifest, ManifestBuilder, StorageChange, TextIndex,
+};
 pub use plugin::{
-    Collection, CollectionStep, Entry, Group, Import, IndexChange, Item, Kv, KvStep, LoadReport,
-    Outcome, Page, Plugin, Step, StepResult, Transaction, Versioned,
+    Collection, CollectionStep, Description, Entry, Group, Hit, Hits, Import, IndexChange, Item,
+    Kv, KvStep, LoadReport, Outcome, Page, Plugin, Step, StepResult, Transaction, Versioned,
 };
 pub use provider::{Namespace, StorageProvider};
-pub use query::{Aggregate, Explanation, Field, Filter, Operand, Query, Update, field};
+pub use query::{Aggregate, Explanation, Field, Filter, Operand, Query, Search, Update, field};
 pub use quota::Quota;
 pub use setup::Setup;
 pub use store::{Durability, Options, PluginInfo, Store};

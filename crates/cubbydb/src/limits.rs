@@ -25,12 +25,31 @@ pub const D1_ROW_BYTES: usize = 1_999_000;
 /// Fields in all the indexes of a collection together on D1, where those of a unique index count
 /// three times. D1 limits the size of a compiled statement, and a write holds code for each.
 pub const D1_INDEX_FIELDS: usize = 256;
+/// How many times each field of an index on an array's elements counts towards that.
+pub(crate) const D1_ELEMENTS_WEIGHT: usize = 8;
 /// Levels of arrays and objects in a document.
 pub const DOCUMENT_DEPTH: usize = 100;
 /// Ids or items in one batch call.
 pub const BATCH_ITEMS: usize = 100_000;
 /// Values in one `in` filter.
 pub const IN_VALUES: usize = 10_000;
+/// Conditions in all the branches of a filter's `$or` together, and so also branches.
+pub const OR_CONDITIONS: usize = 100;
+/// Values in all the conditions of a filter that has an `$or`.
+pub const FILTER_VALUES: usize = 100_000;
+/// Bytes that one document repeats in an index on an array's elements and other fields: for each
+/// element, 16 and the values of those fields.
+pub const ELEMENT_BYTES: usize = 64 * MIB;
+/// Paths in a collection's `search`.
+pub const SEARCH_FIELDS: usize = 64;
+/// UTF-8 bytes in the text of a search.
+pub const SEARCH_BYTES: usize = 64 * 1024;
+/// Different words in the text of a search.
+pub const SEARCH_WORDS: usize = 1024;
+/// Bytes of its index that one search reads: about 4 for each document that has each word.
+pub const SEARCH_INDEX_BYTES: usize = 64 * MIB;
+/// The UTF-8 bytes at the start of a word by which a search compares it.
+pub const WORD_BYTES: usize = 128;
 /// Steps in one atomic write.
 pub const ATOMIC_STEPS: usize = 1000;
 /// Bytes of JSON in the documents that the updates of one atomic write give back. Each has an equal share.

@@ -7,8 +7,13 @@ use crate::error::{Error, Result};
 use crate::json::Document;
 use crate::key::{Key, Revision};
 use crate::limits;
-use crate::manifest::Term;
+use crate::manifest::{Declaration, Term};
 use crate::query::{Conditions, Filter, Patch, Update};
+
+/// What each document adds to a [weight](Step::weight), beside its text.
+pub(crate) const EACH: usize = 2048;
+/// The greatest weight of a small write.
+const SMALL: usize = 64 * 1024;
 
 /// How long a record lives after the write that gives it this: a millisecond or more.
 #[derive(Debug, Clone, Copy)]
@@ -54,6 +59,10 @@ pub(crate) enum Step {
     Delete(Vec<Key>),
     /// Removes every document that matches, and gives how many.
     DeleteWhere(Conditions),
+    /// Patches every object that matches and that the patch applies to, and gives how many.
+    UpdateWhere { conditions: Conditions, patch: Patch, ttl: Option<Ttl> },
+    /// Sets or clears a document's expiry, and gives whether there was one.
+    Expire { key: Key, ttl: Option<Ttl> },
     /// Stores a document if the key has this revision, or with `None` if it is absent.
     /// Gives the new revision.
     PutIf { put: Put, expected: Option<Revision> },
@@ -72,34 +81,37 @@ impl Step {
     /// The keys that it may change, or `None` for any.
     pub(crate) fn keys(&self) -> Option<Vec<&Key>> {
         Some(match self {
-            Self::DeleteWhere(_) => return None,
+            Self::DeleteWhere(_) | Self::UpdateWhere { .. } => return None,
             Self::Put(items) => items.iter().map(|put| &put.key).collect(),
             Self::Delete(keys) => keys.iter().collect(),
             Self::PutIf { put, .. } => vec![&put.key],
             Self::UpdateIf { edit, .. } | Self::Upsert { edit, .. } => vec![&edit.key],
-            Self::DeleteIf { key, .. } | Self::Check { key, .. } => vec![key],
+            Self::DeleteIf { key, .. } | Self::Check { key, .. } | Self::Expire { key, .. } => {
+                vec![key]
+            }
         })
     }
 
     /// Whether these steps together touch few documents, and bring few bytes.
     pub(crate) fn are_small<'s>(steps: impl Iterator<Item = &'s Self>) -> bool {
-        const MOST: usize = 64 * 1024;
-        /// What each document counts as, beside its text.
-        const EACH: usize = 2048;
+        steps.map(Self::weight).sum::<usize>() <= SMALL
+    }
+
+    /// A measure of its work, in which a document counts as its bytes and a little more.
+    pub(crate) fn weight(&self) -> usize {
         let put = |put: &Put| EACH + put.document.as_str().len();
         let edit = |edit: &Edit| {
             EACH + edit.patch.set.iter().map(|(_, value)| value.as_str().len()).sum::<usize>()
         };
-        let weight = |step: &Self| match step {
-            Self::DeleteWhere(_) => MOST + 1,
+        match self {
+            Self::DeleteWhere(_) | Self::UpdateWhere { .. } => SMALL + 1,
             Self::Put(items) => items.iter().map(put).sum(),
             Self::Delete(keys) => EACH * keys.len(),
             Self::PutIf { put: one, .. } => put(one),
             Self::UpdateIf { edit: one, .. } => edit(one),
             Self::Upsert { edit: one, create } => edit(one) + create.as_str().len(),
-            Self::DeleteIf { .. } | Self::Check { .. } => EACH,
-        };
-        steps.map(weight).sum::<usize>() <= MOST
+            Self::DeleteIf { .. } | Self::Check { .. } | Self::Expire { .. } => EACH,
+        }
     }
 
     /// When the first of the records that it writes at `now` expires.
@@ -108,6 +120,7 @@ impl Step {
         match self {
             Self::Put(items) => items.iter().filter_map(|put| after(put.ttl)).min(),
             Self::PutIf { put, .. } => after(put.ttl),
+            Self::UpdateWhere { ttl, .. } | Self::Expire { ttl, .. } => after(*ttl),
             Self::UpdateIf { edit, .. } | Self::Upsert { edit, .. } => after(edit.ttl),
             _ => None,
         }
@@ -119,7 +132,7 @@ impl Step {
 pub(crate) enum Effect {
     Nothing,
     Applied,
-    /// How many of the named documents were there to remove.
+    /// How many of the named documents were there.
     Existed(u64),
     /// How many documents a filter matched.
     Matched(u64),
@@ -138,6 +151,24 @@ impl Step {
 
     pub(crate) fn delete(id: &str) -> Result<Self> {
         Ok(Self::Delete(vec![Key::new(id)?]))
+    }
+
+    pub(crate) fn delete_where(collection: &Declaration, filter: Filter) -> Result<Self> {
+        filter.resolve_indexed(collection).map(Self::DeleteWhere)
+    }
+
+    pub(crate) fn update_where(
+        collection: &Declaration,
+        filter: Filter,
+        update: Update,
+        ttl: Option<Duration>,
+    ) -> Result<Self> {
+        let conditions = filter.resolve_indexed(collection)?;
+        Ok(Self::UpdateWhere { conditions, patch: update.resolve()?, ttl: Ttl::new(ttl)? })
+    }
+
+    pub(crate) fn expire(id: &str, ttl: Option<Duration>) -> Result<Self> {
+        Ok(Self::Expire { key: Key::new(id)?, ttl: Ttl::new(ttl)? })
     }
 
     pub(crate) fn check(id: &str, expected: Option<&Revision>) -> Result<Self> {

@@ -1,10 +1,12 @@
 //! A plugin's entry in the catalog, without the numbers that tie it to one database.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::{KV, Owner, PluginRecord};
 use crate::error::{Error, ErrorKind, Quoted, Result};
-use crate::manifest::{Indexes, Manifest};
+use crate::manifest::{Additions, Indexes, Manifest, TextIndex};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -16,6 +18,9 @@ pub(super) struct Declared {
     pub(super) collections: Vec<Collection>,
     /// Collections that hold documents and are no longer declared.
     pub(super) retained: Vec<String>,
+    /// The host's additions, by collection.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) additions: BTreeMap<String, Additions>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -23,6 +28,8 @@ pub(super) struct Declared {
 pub(super) struct Collection {
     pub(super) name: String,
     pub(super) indexes: Vec<Index>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) search: Option<TextIndex>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -42,6 +49,7 @@ impl Declared {
         let collections = manifest.collections().iter().map(|collection| Collection {
             name: collection.name().to_owned(),
             indexes: collection.indexes().iter().map(index).collect(),
+            search: collection.search().cloned(),
         });
         Self {
             id: owner.to_string(),
@@ -50,6 +58,7 @@ impl Declared {
             secret_settings: manifest.secret_settings.iter().cloned().collect(),
             collections: collections.collect(),
             retained: record.retained(),
+            additions: record.additions(),
         }
     }
 
@@ -67,12 +76,17 @@ impl Declared {
         if let Some(version) = &self.version {
             builder = builder.version(version);
         }
-        for Collection { name, indexes } in &self.collections {
+        for Collection { name, indexes, search } in &self.collections {
             let add = |all: Indexes, Index { fields, unique }: &Index| match unique {
                 true => all.unique(fields),
                 false => all.index(fields),
             };
-            builder = builder.collection(name, |none| indexes.iter().fold(none, add));
+            let searched = |all: Indexes, search: &TextIndex| {
+                search.language().into_iter().fold(all.search(search.fields()), Indexes::language)
+            };
+            builder = builder.collection(name, |none| {
+                search.iter().fold(indexes.iter().fold(none, add), searched)
+            });
         }
         let secret_settings = self.secret_settings.iter().cloned().collect();
         Ok(Manifest { id: self.id.clone(), secret_settings, ..builder.build()? })
@@ -85,6 +99,9 @@ impl Declared {
         for name in self.retained.iter().filter(|name| *name != KV) {
             let retained = Manifest::builder("any").collection(name, |none| none).build()?;
             record = record.with_tables(&retained, number);
+        }
+        for (name, additions) in &self.additions {
+            record = record.extended(name, additions, number);
         }
         Ok(record)
     }

@@ -22,6 +22,7 @@ pub(crate) use tuning::Tuning;
 
 use crate::error::{Error, ErrorKind};
 use crate::json::Document;
+use crate::limits;
 
 /// Plugins tell a clash by its message, and some know only this, SQLite's, spelling.
 pub(crate) const UNIQUE_FAILED: &str = "UNIQUE constraint failed";
@@ -129,6 +130,11 @@ impl From<Fault> for Error {
             Fault::MissingTable => Error::corrupt("a table is missing"),
             Fault::MissingIndex => Error::corrupt("an index is missing"),
             Fault::DocumentTooLarge => Document::too_large(),
+            Fault::Obstacle(Obstacle::ElementBytes) => {
+                let what = "bytes that a document repeats in an index on an array's elements";
+                limits::exceeded(limits::ELEMENT_BYTES, what)
+                    .with_suggestion("split the array between documents")
+            }
             Fault::Obstacle(_) => Error::new(
                 ErrorKind::Unavailable,
                 "another process changed the plugin's tables meanwhile, and nothing was applied",
@@ -241,8 +247,12 @@ pub(crate) trait OnlineIndexes: Sync {
     /// Runs a statement outside any transaction, for as long as it takes.
     async fn run(&self, sql: &str) -> Result<(), Fault>;
 
-    /// The name of every index on these tables, finished or not.
-    async fn indexes_on(&self, tables: Vec<String>) -> Result<Vec<String>, Fault>;
+    /// Applies statements that keep writers out of a table for a moment. While they wait for it, they
+    /// step aside again and again, so that nobody queues behind them for long.
+    async fn between_writers(&self, statements: Vec<Statement>) -> Result<Written, Fault>;
+
+    /// The name of every index on these tables, finished or not, and of every trigger, each with its table.
+    async fn objects_on(&self, tables: Vec<String>) -> Result<Vec<(String, String)>, Fault>;
 }
 
 fn past_deadline() -> Fault {

@@ -9,6 +9,10 @@ pub(crate) enum Obstacle {
     Unmetered,
     ByteCap,
     RecordCap,
+    /// A document has too much for an index on elements.
+    ElementBytes,
+    /// Someone else has brought a word index up to date meanwhile.
+    Overtaken,
 }
 
 impl Obstacle {
@@ -19,11 +23,20 @@ impl Obstacle {
             Self::Unmetered => "'cubby:unmetered'",
             Self::ByteCap => "'cubby:byte-cap'",
             Self::RecordCap => "'cubby:record-cap'",
+            Self::ElementBytes => "'cubby:element-bytes'",
+            Self::Overtaken => "'cubby:overtaken'",
         }
     }
 
     pub(super) fn quoted_in(message: &str) -> Option<Self> {
-        let all = [Self::Expired, Self::Unmetered, Self::ByteCap, Self::RecordCap];
+        let all = [
+            Self::Expired,
+            Self::Unmetered,
+            Self::ByteCap,
+            Self::RecordCap,
+            Self::ElementBytes,
+            Self::Overtaken,
+        ];
         all.into_iter().find(|obstacle| message.contains(obstacle.literal().trim_matches('\'')))
     }
 }

@@ -2,9 +2,9 @@
 
 use super::{Bridge, envelope};
 
-const READS: [&str; 7] =
-    ["get", "getVersioned", "getMany", "list", "entries", "query", "aggregate"];
-const SMALL_READS: [&str; 3] = ["exists", "explain", "count"];
+const READS: [&str; 8] =
+    ["get", "getVersioned", "getMany", "list", "entries", "query", "search", "aggregate"];
+const SMALL_READS: [&str; 4] = ["describe", "exists", "explain", "count"];
 const WRITES_WITH_DOCUMENTS: [&str; 3] = ["updateIf", "upsert", "atomic"];
 
 impl Bridge {

@@ -14,6 +14,7 @@ use crate::query;
 pub(super) enum Method {
     Get,
     GetVersioned,
+    Describe,
     List,
 }
 
@@ -28,6 +29,7 @@ pub(super) async fn call(
         Method::GetVersioned => {
             room.fill(kv.get_versioned::<Json>(&params.only(|p| p.string("key"))?).await?)
         }
+        Method::Describe => room.fill(kv.describe(&params.only(|p| p.string("key"))?).await?),
         Method::List => {
             let Listing { prefix, after, limit } = params.only(Listing::from_params)?;
             let entries = kv.list_within::<Json>(&prefix, after.as_deref(), limit, room.0).await?;

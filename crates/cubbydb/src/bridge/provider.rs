@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::kv::Listing;
 use super::replies::Room;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::json::{self, Members};
 use crate::key::Key;
 use crate::limits;
@@ -50,7 +50,7 @@ pub(super) async fn call(
         }
         Method::GetMany => room.fill(listed(provider.get_many(&params.only(keys)?).await?)),
         Method::Entries => {
-            let reverse = reverse(&mut params)?;
+            let reverse = params.flag("reverse")?;
             let Listing { prefix, after, limit } = params.only(Listing::from_params)?;
             let paging = Paging { after: after.as_deref(), limit, reverse };
             room.fill(listed(provider.entries(&prefix, paging).await?)).map_err(Kv::advise_paging)
@@ -66,11 +66,6 @@ pub(super) async fn call(
 fn keys(params: &mut Members<'_>) -> Result<Vec<String>> {
     let keys = json::elements(params.required("keys")?, "keys", limits::BATCH_ITEMS)?;
     keys.into_iter().map(|key| json::string(key, "key")).collect()
-}
-
-fn reverse(params: &mut Members<'_>) -> Result<bool> {
-    let reverse = params.nullable("reverse").map_or(Ok(false), |json| json.get().parse());
-    reverse.map_err(|_| Error::invalid("\"reverse\" must be true or false"))
 }
 
 /// `expected`, which must be there. Null stands for an absent key.

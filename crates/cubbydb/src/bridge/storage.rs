@@ -1,4 +1,4 @@
-//! The `storage.*` methods, but for those that write one key.
+//! The `storage.*` methods, but for those that can be steps.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::json::{self, Members};
 use crate::limits;
 use crate::plugin::{Item, Plugin};
-use crate::query::{Aggregate, Filter, Query};
+use crate::query::{Aggregate, Filter, Query, Search};
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -25,8 +25,9 @@ pub(super) enum Method {
     Query,
     Explain,
     Count,
-    DeleteWhere,
     Aggregate,
+    Search,
+    Describe,
 }
 
 pub(super) async fn call(
@@ -53,12 +54,10 @@ pub(super) async fn call(
         Method::Query => {
             room.fill(collection.query_within(params.only(Query::from_params)?, room.0).await?)
         }
-        Method::Explain => room.fill(collection.explain(params.only(Query::from_params)?)?),
+        Method::Explain => room.fill(collection.examine(params.only(Query::from_params)?).await?),
         Method::Count => room.fill(collection.count(params.only(Filter::from_params)?).await?),
-        Method::DeleteWhere => {
-            let filter = params.only(|p| Filter::from_raw(p.required("where")?))?;
-            room.fill(collection.delete_where(filter).await?)
-        }
+        Method::Search => room.fill(collection.search(params.only(Search::from_params)?).await?),
+        Method::Describe => room.fill(collection.describe(&params.only(id)?).await?),
         Method::Aggregate => {
             room.fill(collection.aggregate(params.only(Aggregate::from_params)?).await?)
         }

@@ -1,4 +1,4 @@
-//! The methods that write one key, alone or as steps of `atomic`.
+//! The methods that write, alone or as steps of `atomic`.
 
 use std::time::Duration;
 
@@ -27,6 +27,9 @@ pub(super) enum OfCollection {
     UpdateIf,
     Upsert,
     Check,
+    Expire,
+    DeleteWhere,
+    UpdateWhere,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -37,6 +40,7 @@ pub(super) enum OfKv {
     CompareAndSet,
     CompareAndDelete,
     Check,
+    Expire,
 }
 
 #[derive(Clone, Copy)]
@@ -100,33 +104,37 @@ fn step(plugin: &Plugin, json: &RawValue) -> Result<Step> {
     let (name, params) = step.only(|s| Ok((s.string("method")?, s.required("params")?)))?;
     let method = Method::named(&name).ok_or_else(|| {
         Error::invalid(format!("{} cannot be a step", Quoted(&name)))
-            .with_suggestion("a step writes one key or checks its revision; read before the call")
+            .with_suggestion("a step writes one key or the matches of a filter, or checks a revision; read before the call")
     })?;
     method.step(plugin, Members::parse(params, "\"params\"")?)
 }
 
 fn collection_step<'a>(plugin: &Plugin, method: OfCollection, p: &mut Members<'a>) -> Result<Step> {
-    use OfCollection::{Check, CompareAndDelete, CompareAndSet, Delete, Put, UpdateIf, Upsert};
+    use OfCollection::*;
     let mut collection = plugin.collection::<&'a RawValue>(&p.string("collection")?)?;
-    if matches!(method, Put | CompareAndSet | UpdateIf | Upsert)
+    if matches!(method, Put | CompareAndSet | UpdateIf | Upsert | UpdateWhere)
         && let Some(ttl) = ttl(p)?
     {
         collection = collection.with_ttl(ttl);
     }
-    let (step, id) = (collection.step(), p.string("id")?);
+    let step = collection.step();
+    let id =
+        if matches!(method, DeleteWhere | UpdateWhere) { String::new() } else { p.string("id")? };
+    let filter = |p: &mut Members<'_>| Filter::from_raw(p.required("where")?);
     Ok(match method {
         Put => step.put(&id, &p.required("data")?),
         Delete => step.delete(&id),
         CompareAndSet => step.compare_and_set(&id, expected(p)?.as_ref(), &p.required("data")?),
         CompareAndDelete => step.compare_and_delete(&id, &expected_present(p)?),
-        UpdateIf => {
-            step.update_if(&id, Filter::from_raw(p.required("where")?)?, Update::from_params(p)?)
-        }
+        UpdateIf => step.update_if(&id, filter(p)?, Update::from_params(p)?),
         Upsert => {
             let update = Update::from_params(p)?;
             step.upsert(&id, p.optional("create").into_iter().fold(update, Update::or_create))
         }
         Check => step.check(&id, expected(p)?.as_ref()),
+        Expire => step.expire(&id, ttl_or_null(p)?),
+        DeleteWhere => step.delete_where(filter(p)?),
+        UpdateWhere => step.update_where(filter(p)?, Update::from_params(p)?),
     })
 }
 
@@ -146,14 +154,23 @@ fn kv_step(plugin: &Plugin, method: OfKv, p: &mut Members<'_>) -> Result<Step> {
         }
         OfKv::CompareAndDelete => step.compare_and_delete(&key, &expected_present(p)?),
         OfKv::Check => step.check(&key, expected(p)?.as_ref()),
+        OfKv::Expire => step.expire(&key, ttl_or_null(p)?),
     })
 }
 
 /// An optional `ttlMs`.
 pub(super) fn ttl(params: &mut Members<'_>) -> Result<Option<Duration>> {
-    let Some(ttl) = params.optional("ttlMs") else { return Ok(None) };
+    params.optional("ttlMs").map(duration).transpose()
+}
+
+/// `ttlMs`, which must be there. Null stands for no expiry.
+fn ttl_or_null(params: &mut Members<'_>) -> Result<Option<Duration>> {
+    Some(params.required("ttlMs")?).filter(|ttl| !json::is_null(ttl)).map(duration).transpose()
+}
+
+fn duration(ttl: &RawValue) -> Result<Duration> {
     match query::integer(ttl) {
-        Some(millis @ 1..) => Ok(Some(Duration::from_millis(millis.unsigned_abs()))),
+        Some(millis @ 1..) => Ok(Duration::from_millis(millis.unsigned_abs())),
         _ => Err(Error::invalid("\"ttlMs\" must be a whole number of milliseconds above zero")),
     }
 }

@@ -4,12 +4,14 @@
 //! last, and whatever index the catalog then does not record is dropped. That one rule also clears up
 //! after a build that failed, was cancelled or crashed, whose index may still enforce uniqueness.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::change::{Change, fence};
 use super::{Catalog, Owner};
-use crate::backend::{Executor, Fault, OnlineIndexes};
+use crate::backend::{Backend, Fault, OnlineIndexes, Statement};
 use crate::database::Database;
+use crate::sql::built::marks_of;
+use crate::sql::objects::{Object, Purpose};
 use crate::sql::{Dialect, Table};
 
 /// Applies a change, and gives false if the catalog had moved on. The caller holds the lock.
@@ -38,13 +40,25 @@ pub(super) async fn apply(
 }
 
 async fn build_and_switch(
-    backend: &dyn Executor,
+    backend: &dyn Backend,
     online: &dyn OnlineIndexes,
     change: &Change<'_>,
 ) -> Result<bool, Fault> {
-    let (reserve, indexes, switch) = change.in_steps();
+    let (reserve, objects, switch) = change.in_steps();
     if backend.write(vec![reserve]).await?.is_err() {
         return Ok(false);
+    }
+    let (sides, indexes): (Vec<_>, _) =
+        objects.into_iter().partition(|it| it.purpose == Purpose::Side);
+    // From here on, triggers see to whatever is written.
+    for objects in sides.chunk_by(|a, b| a.table == b.table) {
+        let statements = objects.iter().flat_map(Object::statements).map(Statement::from);
+        online.between_writers(statements.collect()).await.map(drop)?;
+    }
+    for table in change.changed_tables() {
+        for index in table.among(&sides) {
+            backend.run_apart(vec![index.fill_beside_writers(change.dialect, table)]).await?;
+        }
     }
     for index in indexes {
         online.build(&index.table.name(), &index.create_concurrently()).await?;
@@ -63,16 +77,18 @@ pub(super) async fn is_tidy(
     Ok(!is_in_build && strays(online, change.dialect, change.before).await?.is_empty())
 }
 
-/// The indexes on the catalog's tables that it does not list.
+/// The indexes on the catalog's tables, and the triggers of side tables, that it does not list. Each
+/// comes with its table.
 async fn strays(
     online: &dyn OnlineIndexes,
     dialect: &dyn Dialect,
     catalog: &Catalog,
-) -> Result<Vec<String>, Fault> {
+) -> Result<Vec<(String, String)>, Fault> {
     let tables = || catalog.tables().map(|(.., table)| table);
     let recorded: HashSet<_> = tables().flat_map(|t| t.objects(dialect)).map(|o| o.name).collect();
-    let mut found = online.indexes_on(tables().map(Table::name).collect()).await?;
-    found.retain(|name| Table::is_declared_index(name) && !recorded.contains(name));
+    let mut found = online.objects_on(tables().map(Table::name).collect()).await?;
+    let is_ours = |name: &str| Table::is_declared_index(name) || Table::side_of(name).is_some();
+    found.retain(|(name, _)| is_ours(name) && !recorded.contains(name));
     Ok(found)
 }
 
@@ -92,8 +108,19 @@ async fn drop_strays(
             break names;
         }
     };
-    for name in names {
-        online.run(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}")).await?;
+    let mut sides = BTreeMap::<_, Vec<_>>::new();
+    for (name, table) in &names {
+        match Table::side_of(name) {
+            Some(side) => sides
+                .entry(side)
+                .or_default()
+                .push(format!("DROP TRIGGER IF EXISTS {name} ON {table}")),
+            None => online.run(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}")).await?,
+        }
+    }
+    for (side, mut drops) in sides {
+        drops.push(format!("DROP TABLE IF EXISTS {side}, {}", marks_of(side)));
+        online.between_writers(drops.into_iter().map(Statement::from).collect()).await.map(drop)?;
     }
     Ok(())
 }

@@ -28,7 +28,10 @@ impl Change<'_> {
     /// Nothing is recorded before it exists, and nothing is dropped while it is recorded.
     pub(super) fn at_once(&self) -> Vec<Statement> {
         let mut statements = vec![self.reserve()];
-        statements.extend(self.switch(self.only_in(self.after, self.before)));
+        let new = self.only_in(self.after, self.before);
+        let fills =
+            self.changed_tables().into_iter().flat_map(|table| table.fills(self.dialect, &new));
+        statements.extend(self.switch(&new, fills.collect()));
         let mut indexes = self.only_in(self.before, self.after);
         let kept = numbers(self.after);
         indexes.retain(|object| kept.contains(&object.table.number));
@@ -37,14 +40,15 @@ impl Change<'_> {
     }
 
     /// The change for a database that builds indexes beside its writers: a write that takes the
-    /// numbers, the indexes to build on tables that exist, and a write that does the rest. It leaves
-    /// the indexes that are no longer recorded.
+    /// numbers, the objects to build on tables that exist, and a write that does the rest. It leaves
+    /// those that are no longer recorded.
     pub(super) fn in_steps(&self) -> (Statement, Vec<Object>, Vec<Statement>) {
         let new = self.only_in(self.after, self.before).into_iter();
         let existing = numbers(self.before);
-        let (builds, rest) = new.partition(|object| existing.contains(&object.table.number));
+        let (builds, rest): (_, Vec<_>) =
+            new.partition(|object| existing.contains(&object.table.number));
         let mut finish = vec![fence(self.after.next_number + 1)];
-        finish.extend(self.switch(rest));
+        finish.extend(self.switch(&rest, Vec::new()));
         (self.reserve(), builds, finish)
     }
 
@@ -74,14 +78,11 @@ impl Change<'_> {
         objects
     }
 
-    /// Creates these objects, writes the records, and drops the tables that nobody has any more.
-    fn switch(&self, objects: Vec<Object>) -> Vec<Statement> {
+    /// Creates and fills these objects, writes the records, and drops the tables that nobody has any more.
+    fn switch(&self, objects: &[Object], fills: Vec<String>) -> Vec<Statement> {
         let (before, after) = (&self.before.owners, &self.after.owners);
-        let mut statements: Vec<_> = objects.iter().map(|object| object.create().into()).collect();
-        let new = differing(self.after, self.before).into_iter().filter(|(_, twin)| twin.is_none());
-        statements.extend(
-            new.filter_map(|(table, _)| self.dialect.after_creating(table)).map(Into::into),
-        );
+        let created = objects.iter().flat_map(Object::statements).chain(fills);
+        let mut statements: Vec<_> = created.map(Statement::from).collect();
         // Old entries go first, since no two may have one number.
         for (owner, _) in before.iter().filter(|(owner, old)| after.get(owner) != Some(old)) {
             statements.extend(self.forget(owner));
@@ -91,14 +92,13 @@ impl Change<'_> {
         }
         statements.extend_from_slice(self.also);
         let gone = self.dropped_tables();
-        for table in &gone {
-            let itself = table.objects(self.dialect).into_iter().filter(|o| o.kind == Kind::Table);
-            match self.dialect.set_aside(table).filter(|_| gone.len() > dropped::AT_ONCE) {
-                Some(rename) => statements.push(rename.into()),
-                None => statements.extend(itself.map(|itself| itself.drop(self.dialect).into())),
-            }
-            statements.push(meters::forget(table));
+        let objects = gone.iter().flat_map(|table| table.objects(self.dialect));
+        let tables: Vec<_> = objects.filter(|object| object.kind == Kind::Table).collect();
+        for table in &tables {
+            let rename = self.dialect.set_aside(table).filter(|_| tables.len() > dropped::AT_ONCE);
+            statements.push(rename.unwrap_or_else(|| table.drop(self.dialect)).into());
         }
+        statements.extend(gone.into_iter().map(meters::forget));
         statements
     }
 
@@ -111,7 +111,7 @@ impl Change<'_> {
         let tables = record.tables.iter().map(|(name, table)| {
             self.statement(owner, |binder, id| {
                 let declared = u8::from(record.declared.contains(name));
-                let indexes = binder.text(serde_json::json!(table.indexes).to_string());
+                let indexes = binder.text(serde_json::json!(table.built()).to_string());
                 let (name, number) = (binder.text(name.as_str()), binder.integer(table.number));
                 format!(
                     "INSERT INTO cubby_collections (plugin, name, number, declared, indexes) \

@@ -82,7 +82,8 @@ impl Catalog {
             let columns = row.text(10).unwrap_or_default().split(' ');
             let key_columns =
                 columns.filter_map(|name| dialect.stored_keys()?.term_in(name)).collect();
-            let table = Table { number: row.integer(6)?, indexes: from_json(row, 8)?, key_columns };
+            let table = Table { key_columns, ..Table::bare(row.integer(6)?) }
+                .with_built(from_json(row, 8)?);
             record.tables.insert(name, table);
         }
         Ok(Self { next_number: rows.only()?.integer(0)?, owners })

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use semver::Version;
 
 use super::TableName;
-use crate::manifest::{Declaration, Index, Manifest};
-use crate::sql::{BuiltIndex, Table};
+use crate::manifest::{Additions, Declaration, Index, Manifest};
+use crate::sql::{BuiltIndex, BuiltSearch, By, Table};
 
 /// The version of a declaration that no manifest made, and that any manifest takes over from.
 pub(crate) const REBUILT: &str = "0.0.0-0";
@@ -34,17 +34,41 @@ impl From<&Declaration> for TableName {
 impl PluginRecord {
     /// The manifest that this record was made from, with its collections in order of name.
     pub(crate) fn manifest(&self, id: &str) -> Manifest {
+        self.declared_by(id, By::Plugin)
+    }
+
+    /// The same, or with [`By::Both`] one that has the host's additions too.
+    pub(crate) fn declared_by(&self, id: &str, by: By) -> Manifest {
         let declared = self.tables.iter().filter(|(name, _)| self.declared.contains(*name));
-        let declaration = |(name, table): (&TableName, &Table)| Declaration {
-            name: name.to_string(),
-            indexes: table.indexes.iter().map(BuiltIndex::declared).collect(),
-        };
+        let declaration =
+            |(name, table): (&TableName, &Table)| table.declaration(name.as_str(), by);
         Manifest {
             version: self.version.clone(),
             collections: declared.map(declaration).collect(),
             secret_settings: self.secret_settings.clone(),
             ..Manifest::named(id)
         }
+    }
+
+    /// The host's additions, for each collection that has any.
+    pub(crate) fn additions(&self) -> BTreeMap<String, Additions> {
+        let added = |(name, table): (&TableName, &Table)| {
+            (name.to_string(), Additions(table.declaration("", By::Host)))
+        };
+        self.tables.iter().map(added).filter(|(_, additions)| !additions.is_empty()).collect()
+    }
+
+    /// This record with these as the host's additions to a collection.
+    pub(crate) fn extended(
+        mut self,
+        name: &str,
+        additions: &Additions,
+        number: Numbers<'_>,
+    ) -> Self {
+        if let Some(table) = self.tables.get_mut(&TableName::Collection(name.to_owned())) {
+            declare(table, By::Host, &additions.0, number);
+        }
+        self
     }
 
     /// The table of a collection that is declared.
@@ -85,9 +109,9 @@ impl PluginRecord {
     pub(crate) fn hosting(self, manifest: &Manifest, number: Numbers<'_>) -> Self {
         let mut record = self.with_tables(manifest, number);
         for (name, table) in record.tables.iter_mut().filter(|t| !record.declared.contains(t.0)) {
-            let wanted = declared_indexes(manifest, name).unwrap_or_default();
-            for index in wanted.iter().filter(|index| index.unique) {
-                add_index(table, index, number);
+            let wanted = declaration(manifest, name).into_iter().flat_map(Declaration::indexes);
+            for index in wanted.filter(|index| index.unique) {
+                add_index(table, By::Plugin, index, number);
             }
         }
         record
@@ -97,15 +121,11 @@ impl PluginRecord {
     pub(crate) fn matching(self, manifest: &Manifest, number: Numbers<'_>) -> Self {
         let mut tables = self.with_tables(manifest, number).tables;
         for (name, table) in &mut tables {
-            let Some(wanted) = declared_indexes(manifest, name) else {
-                // A process of the previous version may still write here, and must be held to these.
-                table.indexes.retain(|built| built.unique.is_some());
-                continue;
-            };
-            table.indexes.retain(|built| wanted.iter().any(|index| index.fields == built.fields));
-            for index in wanted {
-                add_index(table, index, number);
-            }
+            // A process of the previous version may still write to an undeclared collection, and must be
+            // held to its unique indexes.
+            let mut unique = Declaration { search: None, ..table.declaration("", By::Plugin) };
+            unique.indexes.retain(Index::is_unique);
+            declare(table, By::Plugin, declaration(manifest, name).unwrap_or(&unique), number);
         }
         Self {
             version: manifest.version.clone(),
@@ -116,24 +136,58 @@ impl PluginRecord {
         }
     }
 
-    /// This record with its documents kept and nothing declared.
+    /// This record with its documents and the host's additions kept, and nothing declared.
     pub(crate) fn removed(self) -> Self {
         let Self { mut tables, secret_settings, .. } = self;
-        tables.values_mut().for_each(|table| table.indexes.clear());
+        tables.values_mut().for_each(|table| withdraw(table, By::Plugin, &Declaration::new("")));
         Self { tables, secret_settings, ..Self::default() }
     }
 }
 
-fn declared_indexes<'m>(manifest: &'m Manifest, table: &TableName) -> Option<&'m [Index]> {
-    manifest.collection(table.collection()?).map(Declaration::indexes)
+fn declaration<'m>(manifest: &'m Manifest, table: &TableName) -> Option<&'m Declaration> {
+    manifest.collection(table.collection()?)
 }
 
-/// Gives the table this index, unique or not as it says.
-fn add_index(table: &mut Table, Index { fields, unique }: &Index, number: Numbers<'_>) {
+/// Makes what the plugin or the host has on a table exactly this. What both want is built once.
+fn declare(table: &mut Table, by: By, wanted: &Declaration, number: Numbers<'_>) {
+    withdraw(table, by, wanted);
+    for index in &wanted.indexes {
+        add_index(table, by, index, number);
+    }
+    let Some(search) = &wanted.search else { return };
+    match table.searches.iter_mut().find(|built| built.search == *search) {
+        Some(built) => built.by = built.by.with(by),
+        None => table.searches.push(BuiltSearch { search: search.clone(), number: number(), by }),
+    }
+}
+
+/// Takes the plugin's or the host's name off all that is not in `kept`, and drops what nobody then wants.
+fn withdraw(table: &mut Table, by: By, kept: &Declaration) {
+    let leave = |of: &mut By| of.without(by).map(|rest| *of = rest).is_some();
+    table.indexes.retain_mut(|built| {
+        if kept.indexes.iter().any(|index| index.fields == built.fields) {
+            return true;
+        }
+        built.unique = built.unique.filter(|_| by == By::Host);
+        leave(&mut built.by)
+    });
+    table.searches.retain_mut(|built| kept.search() == Some(&built.search) || leave(&mut built.by));
+}
+
+/// Gives the table this index. The plugin alone says whether it is unique.
+fn add_index(table: &mut Table, by: By, Index { fields, unique }: &Index, number: Numbers<'_>) {
     if table.index(fields).is_none() {
-        table.indexes.push(BuiltIndex { fields: fields.clone(), number: number(), unique: None });
+        table.indexes.push(BuiltIndex {
+            fields: fields.clone(),
+            number: number(),
+            unique: None,
+            by,
+        });
     }
     for built in table.indexes.iter_mut().filter(|built| built.fields == *fields) {
-        built.unique = unique.then(|| built.unique.unwrap_or_else(&mut *number));
+        built.by = built.by.with(by);
+        if by == By::Plugin {
+            built.unique = unique.then(|| built.unique.unwrap_or_else(&mut *number));
+        }
     }
 }

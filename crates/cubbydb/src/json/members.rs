@@ -61,6 +61,12 @@ impl<'a> Members<'a> {
         string(self.required(name)?, name)
     }
 
+    /// An optional boolean, false by default.
+    pub(crate) fn flag(&mut self, name: &str) -> Result<bool> {
+        let flag = self.nullable(name).map_or(Ok(false), |json| json.get().parse());
+        flag.map_err(|_| Error::invalid(format!("\"{name}\" must be true or false")))
+    }
+
     /// What `take` takes, which must be all that is left.
     pub(crate) fn only<T>(&mut self, take: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let taken = take(self)?;
@@ -99,11 +105,14 @@ pub(crate) fn string(json: &RawValue, name: &str) -> Result<String> {
     serde_json::from_str(json.get()).map_err(|_| lone_surrogate(format_args!("\"{name}\"")))
 }
 
-/// A top-level field of a document. Anything but an object has no fields.
+/// A field of an object. Anything else has no fields.
+///
+/// As in SQLite, whose indexes cannot be told otherwise, the first of a repeated key counts, and a key
+/// is compared up to any U+0000.
 pub(crate) fn member<'a>(document: &'a str, field: &str) -> Option<&'a RawValue> {
     let mut found = None;
     each_member(document, |name, value| {
-        if found.is_none() && name == field {
+        if found.is_none() && name.split('\0').next() == Some(field) {
             found = Some(value);
         }
     })

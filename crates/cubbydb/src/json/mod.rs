@@ -3,10 +3,12 @@
 mod document;
 mod finite;
 mod members;
+mod paths;
 mod surrogate;
 
 pub(crate) use document::Document;
 pub(crate) use members::{Members, each_member, elements, is_null, member, string};
+pub(crate) use paths::{at_path, each_element, strings};
 
 /// `text` as a JSON string.
 pub(crate) fn quote(text: &str) -> String {

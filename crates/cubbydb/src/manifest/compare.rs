@@ -55,6 +55,14 @@ fn index_changes(before: &Declaration, after: &Declaration, note: &mut impl FnMu
     for field in before.queryable_fields().difference(&after.queryable_fields()) {
         note(true, format!("\"{name}\" can no longer be queried by \"{field}\""));
     }
+    match (&before.search, &after.search) {
+        (Some(_), None) => note(true, format!("\"{name}\" can no longer be searched")),
+        (None, Some(new)) => note(false, format!("\"{name}\" gains the {new}")),
+        (Some(old), Some(new)) if old != new => {
+            note(false, format!("\"{name}\" has the {new} in place of the {old}"));
+        }
+        _ => {}
+    }
     for (from, to, verb) in [(before, after, "loses"), (after, before, "gains")] {
         for index in from.indexes.iter().filter(|index| !to.indexes.contains(index)) {
             note(index.unique, format!("\"{name}\" {verb} the {index}"));

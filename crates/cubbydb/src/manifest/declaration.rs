@@ -1,15 +1,15 @@
-//! What one collection declares: its indexes.
+//! What one collection declares: its indexes and its search.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
 
-use super::Term;
+use super::{Term, TextIndex};
 use crate::error::{Error, ErrorKind, Quoted, Result};
 use crate::{json, limits};
 
-/// An index over one or more top-level fields.
+/// An index over one or more terms.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Index {
     pub(crate) fields: Vec<Term>,
@@ -25,7 +25,25 @@ impl Index {
         if fields.iter().collect::<BTreeSet<_>>().len() < fields.len() {
             return Err(Error::invalid("an index must not name a field twice"));
         }
+        let mut arrays = fields.iter().filter(|field| field.has_elements());
+        match (arrays.next(), arrays.next()) {
+            (Some(first), Some(second)) => {
+                let message = format!(
+                    "an index cannot have the elements of both \"{first}\" and \"{second}\""
+                );
+                return Err(
+                    Error::invalid(message).with_suggestion("give each an index of its own")
+                );
+            }
+            (Some(array), None) if unique => drop(array.clone().single("unique")?),
+            _ => {}
+        }
         Ok(Self { fields, unique })
+    }
+
+    /// The term for whose elements the index has an entry each, if it has one.
+    pub(crate) fn elements(&self) -> Option<&Term> {
+        self.fields.iter().find(|field| field.has_elements())
     }
 
     /// The fields, in the order that the index sorts by.
@@ -64,11 +82,12 @@ impl fmt::Display for Index {
 pub struct Declaration {
     pub(crate) name: String,
     pub(crate) indexes: Vec<Index>,
+    pub(crate) search: Option<TextIndex>,
 }
 
 impl Declaration {
     pub(crate) fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), indexes: Vec::new() }
+        Self { name: name.to_owned(), indexes: Vec::new(), search: None }
     }
 
     /// The collection's name.
@@ -79,6 +98,22 @@ impl Declaration {
     /// Its indexes, unique or not. No two have the same fields.
     pub fn indexes(&self) -> &[Index] {
         &self.indexes
+    }
+
+    /// What its text can be searched by, if anything.
+    pub fn search(&self) -> Option<&TextIndex> {
+        self.search.as_ref()
+    }
+
+    /// The same, for a call that needs it.
+    pub(crate) fn searched(&self) -> Result<&TextIndex> {
+        self.search().ok_or_else(|| {
+            let name = &self.name;
+            let error = Error::new(ErrorKind::FieldNotIndexed, format!("\"{name}\" has no search"));
+            error.with_suggestion(format!(
+            "declare it in the manifest: \"{name}\": {{ \"search\": {{ \"fields\": [\"…\"] }} }}"
+        ))
+        })
     }
 
     /// The fields that a query may filter and order by: all that are in an index.
@@ -114,13 +149,18 @@ impl Declaration {
             return Ok(field.clone());
         }
         let suggestion = match Term::parse(name) {
+            Ok(field)
+                if let Some(other) = self.fields().find(|other| other.is_variant_of(&field)) =>
+            {
+                format!("use \"{other}\", which is, or declare \"{field}\" in the manifest")
+            }
             Ok(field) => {
                 let plain = self.indexes.iter().filter(|index| !index.unique).map(Index::entry);
                 let list: Vec<_> = plain.chain([json::quote(field.as_str())]).collect();
                 let (name, list) = (&self.name, list.join(", "));
                 format!("declare it in the manifest: \"{name}\": {{ \"indexes\": [{list}] }}")
             }
-            Err(error) => format!("only top-level fields can be indexed, and {error}"),
+            Err(error) => error.to_string(),
         };
         let message = format!("the field {} is not indexed in \"{}\"", Quoted(name), self.name);
         let error = Error::new(ErrorKind::FieldNotIndexed, message);

@@ -1,10 +1,13 @@
 //! What a plugin declares, from a file or from code.
 
+mod additions;
+mod builder;
 mod compare;
 mod declaration;
 mod file;
 mod names;
 mod parse;
+mod search;
 mod serialize;
 mod term;
 
@@ -13,14 +16,18 @@ use std::path::Path;
 
 use semver::Version;
 
+pub use additions::Additions;
+pub use builder::{Indexes, ManifestBuilder};
 pub use compare::StorageChange;
 pub(crate) use compare::check_bump;
 pub use declaration::{Declaration, Index};
 pub(crate) use names::FieldName;
 use names::Naming;
+pub(crate) use search::Language;
+pub use search::TextIndex;
 pub(crate) use term::Term;
 
-use crate::error::{Error, ErrorKind, Quoted, Result};
+use crate::error::{Error, Quoted, Result};
 use crate::limits;
 
 /// A plugin's id, version and collections. A value of this type is always valid.
@@ -158,56 +165,4 @@ fn parse_version(text: &str) -> Result<Version> {
             Quoted(text)
         ))
     })
-}
-
-/// A manifest being declared in code. The first mistake is reported by [`build`](Self::build).
-#[derive(Debug, Clone)]
-#[must_use]
-pub struct ManifestBuilder(Result<Manifest>);
-
-impl ManifestBuilder {
-    /// Sets the version, such as `1.0.0`.
-    pub fn version(self, version: &str) -> Self {
-        Self(self.0.and_then(|m| Ok(Manifest { version: Some(parse_version(version)?), ..m })))
-    }
-
-    /// Declares a collection. For one without indexes, pass `|c| c`.
-    pub fn collection(self, name: &str, declare: impl FnOnce(Indexes) -> Indexes) -> Self {
-        Self(self.0.and_then(|mut manifest| {
-            let mut collection = Declaration::new(name);
-            for index in declare(Indexes(Vec::new())).0 {
-                manifest.warnings.extend(collection.add(index?)?);
-            }
-            manifest.add_collection(collection, Naming::Id)?;
-            Ok(manifest)
-        }))
-    }
-
-    /// The finished manifest.
-    pub fn build(self) -> Result<Manifest> {
-        self.0.map_err(|error| error.with_kind(ErrorKind::InvalidManifest))
-    }
-}
-
-/// The indexes of a collection being declared with [`ManifestBuilder::collection`].
-#[derive(Debug, Clone)]
-#[must_use]
-pub struct Indexes(Vec<Result<Index>>);
-
-impl Indexes {
-    /// Adds an index over these fields.
-    pub fn index(self, fields: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        self.add(fields, false)
-    }
-
-    /// Adds a unique index over these fields. It serves queries too.
-    pub fn unique(self, fields: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        self.add(fields, true)
-    }
-
-    fn add(mut self, fields: impl IntoIterator<Item: AsRef<str>>, unique: bool) -> Self {
-        let fields: Result<_> = fields.into_iter().map(|f| Term::parse(f.as_ref())).collect();
-        self.0.push(fields.and_then(|fields| Index::new(fields, unique)));
-        self
-    }
 }

@@ -65,8 +65,7 @@ impl Naming {
     }
 }
 
-/// The name of a top-level field. Its pattern makes it the one piece of a user's text that may
-/// appear in SQL, where an expression index needs it as a literal.
+/// The name of a top-level field that an update changes. Its pattern lets it stand in an SQL literal.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct FieldName(String);
 

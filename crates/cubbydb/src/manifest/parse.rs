@@ -8,7 +8,7 @@ use jsonc_parser::{CollectOptions, ParseOptions};
 use semver::Version;
 
 use super::names::Naming;
-use super::{Declaration, Index, Manifest, Term, parse_version};
+use super::{Additions, Declaration, Index, Language, Manifest, Term, TextIndex, parse_version};
 use crate::error::{Error, ErrorKind, Location, Quoted, Result};
 use crate::limits;
 
@@ -47,12 +47,20 @@ pub(super) fn manifest(text: &str, path: Option<&Path>) -> Result<Manifest> {
     manifest.version = source.version(&root)?;
     if let Some(storage) = source.member(&root, "storage")? {
         for entry in &source.object(storage, "\"storage\"")?.properties {
-            let collection = source.collection(entry, &mut manifest.warnings)?;
+            let (name, body) = (entry.name.as_str(), source.object(&entry.value, "a collection")?);
+            let collection = source.collection(name, body, &mut manifest.warnings)?;
             source.at(entry, manifest.add_collection(collection, naming))?;
         }
     }
     manifest.secret_settings.extend(secret_settings(&root));
     Ok(manifest)
+}
+
+pub(super) fn additions(text: &str) -> Result<Additions> {
+    check_size(text.len())?;
+    let source = Source::new(text, None);
+    let root = source.root()?;
+    source.at(&root, Additions::of(source.collection("", &root, &mut Vec::new())?))
 }
 
 pub(super) fn package_version(text: &str, path: &Path) -> Result<Option<Version>> {
@@ -104,28 +112,49 @@ impl<'a> Source<'a> {
 
     fn collection(
         &self,
-        entry: &ObjectProp<'a>,
+        name: &str,
+        body: &Object<'a>,
         warnings: &mut Vec<String>,
     ) -> Result<Declaration> {
-        let mut collection = Declaration::new(entry.name.as_str());
-        let body = self.object(&entry.value, "a collection")?;
-        let lists = [("indexes", false), ("uniqueIndexes", true)];
-        let is_known = |p: &&ObjectProp<'_>| lists.iter().any(|(key, _)| p.name.as_str() == *key);
-        if let Some(unknown) = body.properties.iter().find(|property| !is_known(property)) {
-            let message = format!("unknown key {} in a collection", Quoted(unknown.name.as_str()));
-            let error = self.refuse(unknown, &message);
-            return Err(error.with_suggestion("use \"indexes\" or \"uniqueIndexes\""));
-        }
-        for (key, unique) in lists {
-            let Some(list) = self.member(body, key)? else { continue };
-            let Some(list) = list.as_array() else {
-                return Err(self.refuse(list, &format!("\"{key}\" must be an array")));
-            };
-            for entry in &list.elements {
+        let mut collection = Declaration::new(name);
+        self.only(body, "a collection", &["indexes", "uniqueIndexes", "search"])?;
+        for (key, unique) in [("indexes", false), ("uniqueIndexes", true)] {
+            for entry in self.list(body, key)? {
                 warnings.extend(self.at(entry, collection.add(self.index(entry, unique)?))?);
             }
         }
+        collection.search = self.member(body, "search")?.map(|it| self.search(it)).transpose()?;
         Ok(collection)
+    }
+
+    fn search(&self, value: &Value<'a>) -> Result<TextIndex> {
+        let body = self.object(value, "\"search\"")?;
+        self.only(body, "a search", &["fields", "language"])?;
+        let field = |name| self.at(name, TextIndex::field(self.string(name, "a search's field")?));
+        let fields = self.list(body, "fields")?.iter().map(field).collect::<Result<_>>()?;
+        let language = |name| self.at(name, Language::named(self.string(name, "\"language\"")?));
+        let language = self.member(body, "language")?.map(language).transpose()?;
+        self.at(value, TextIndex::new(fields, language))
+    }
+
+    /// Refuses any key of an object but these. `what` names the object.
+    fn only(&self, object: &Object<'a>, what: &str, keys: &[&str]) -> Result<()> {
+        let Some(unknown) = object.properties.iter().find(|it| !keys.contains(&it.name.as_str()))
+        else {
+            return Ok(());
+        };
+        let message = format!("unknown key {} in {what}", Quoted(unknown.name.as_str()));
+        let keys = keys.join("\" or \"");
+        Err(self.refuse(unknown, &message).with_suggestion(format!("use \"{keys}\"")))
+    }
+
+    /// The elements of an optional array.
+    fn list<'o>(&self, object: &'o Object<'a>, key: &str) -> Result<&'o [Value<'a>]> {
+        match self.member(object, key)? {
+            None => Ok(&[]),
+            Some(Value::Array(list)) => Ok(&list.elements),
+            Some(other) => Err(self.refuse(other, &format!("\"{key}\" must be an array"))),
+        }
     }
 
     fn index(&self, entry: &Value<'a>, unique: bool) -> Result<Index> {

@@ -1,21 +1,25 @@
 //! A manifest as JSON, spelt as its file would be.
 
 use serde::{Serialize, Serializer};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{Declaration, Index, Manifest};
 
 /// Gives `id`, `version` and `storage`.
 impl Serialize for Manifest {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let entry = |collection: &Declaration| {
-            let [plain, unique] = [false, true].map(|unique| indexes(collection, unique));
-            (collection.name().to_owned(), json!({ "indexes": plain, "uniqueIndexes": unique }))
-        };
+        let entry = |it: &Declaration| (it.name().to_owned(), collection(it));
         let storage = Value::from_iter(self.collections().iter().map(entry));
         json!({ "id": self.id(), "version": self.version(), "storage": storage })
             .serialize(serializer)
     }
+}
+
+pub(super) fn collection(collection: &Declaration) -> Map<String, Value> {
+    let lists = [("indexes", false), ("uniqueIndexes", true)];
+    let lists = lists.into_iter().map(|(key, unique)| (key, indexes(collection, unique)));
+    let search = collection.search().map(|search| ("search", json!(search)));
+    lists.chain(search).map(|(key, value)| (key.to_owned(), value)).collect()
 }
 
 fn indexes(collection: &Declaration, unique: bool) -> Value {

@@ -33,9 +33,14 @@ impl Outcome {
 pub struct StepResult(pub(crate) Effect);
 
 impl StepResult {
-    /// For a `delete`, whether the key existed.
+    /// For a `delete` or an `expire`, whether the key existed.
     pub fn existed(&self) -> Option<bool> {
         if let Effect::Existed(count) = self.0 { Some(count > 0) } else { None }
+    }
+
+    /// For a `delete_where` or an `update_where`, the number of documents.
+    pub fn count(&self) -> Option<u64> {
+        if let Effect::Matched(count) = self.0 { Some(count) } else { None }
     }
 
     /// For a `compare_and_set`, the new revision.

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Import, Versioned};
+use super::{Description, Import, Versioned};
 use crate::backend::Read;
 use crate::error::{ErrorKind, Result};
 use crate::json::Document;
@@ -53,14 +53,25 @@ impl<T> Collection<T> {
         Ok(self.handle.read(|reads| reads.one("seq", &key)).await?.first().is_some())
     }
 
+    /// A document's revision, times and expiry, without reading it.
+    pub async fn describe(&self, id: &str) -> Result<Option<Description>> {
+        Description::of(&self.handle, id).await
+    }
+
+    /// Makes a document expire `ttl` from now or, given `None`, never. Gives whether it existed.
+    /// Its value stays as it is, and it has a new revision.
+    pub async fn expire(&self, id: &str, ttl: Option<Duration>) -> Result<bool> {
+        Ok(self.handle.count(&Step::expire(id, ttl)?).await? > 0)
+    }
+
     /// Removes a document, and gives whether it existed.
     pub async fn delete(&self, id: &str) -> Result<bool> {
-        Ok(self.handle.remove(&Step::delete(id)?).await? > 0)
+        Ok(self.handle.count(&Step::delete(id)?).await? > 0)
     }
 
     /// Removes documents, all or nothing, and gives how many existed.
     pub async fn delete_many(&self, ids: impl IntoIterator<Item: AsRef<str>>) -> Result<u64> {
-        self.handle.remove(&Step::Delete(batch(ids, |id| Key::new(id.as_ref()))?)).await
+        self.handle.count(&Step::Delete(batch(ids, |id| Key::new(id.as_ref()))?)).await
     }
 
     /// Removes a document if it still has this revision, and gives whether it did.

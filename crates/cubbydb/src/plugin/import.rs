@@ -66,7 +66,10 @@ impl<T: Serialize> Import<T> {
         self.flush().await?;
         let Handle { bound, route, .. } = &self.handle;
         match route.commit(&bound.database).await {
-            Ok(()) => Ok(self.count),
+            Ok(()) => {
+                bound.merge_words().await;
+                Ok(self.count)
+            }
             Err(fault) => Err(bound.explain(route, fault).await),
         }
     }

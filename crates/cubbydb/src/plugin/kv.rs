@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Entry, Plugin, Secrets, Versioned};
+use super::{Description, Entry, Plugin, Secrets, Versioned};
 use crate::backend::Read;
 use crate::error::{Error, Quoted, Result};
 use crate::key::{Key, KeyRange, Revision};
@@ -56,9 +56,20 @@ impl Kv {
         self.handle().apply(&self.setting(key, value)?).await.map(drop)
     }
 
+    /// A key's revision, times and expiry, without reading its value.
+    pub async fn describe(&self, key: &str) -> Result<Option<Description>> {
+        Description::of(&self.handle(), &self.full(key)?).await
+    }
+
+    /// Makes a key expire `ttl` from now or, given `None`, never. Gives whether it existed.
+    /// Its value stays as it is, and it has a new revision.
+    pub async fn expire(&self, key: &str, ttl: Option<Duration>) -> Result<bool> {
+        Ok(self.handle().count(&Step::expire(&self.full(key)?, ttl)?).await? > 0)
+    }
+
     /// Removes a key, and gives whether it existed.
     pub async fn delete(&self, key: &str) -> Result<bool> {
-        Ok(self.handle().remove(&Step::delete(&self.full(key)?)?).await? > 0)
+        Ok(self.handle().count(&Step::delete(&self.full(key)?)?).await? > 0)
     }
 
     /// Stores a value if the key's revision is `expected` or, given `None`, if there is no such key.

@@ -9,6 +9,7 @@ mod kv;
 mod plan_tests;
 mod queries;
 mod results;
+mod search;
 mod secrets;
 mod steps;
 mod transaction;
@@ -22,7 +23,8 @@ pub use collection::Collection;
 pub use groups::Group;
 pub use import::Import;
 pub use kv::Kv;
-pub use results::{Entry, IndexChange, Item, LoadReport, Page, Versioned};
+pub use results::{Description, Entry, IndexChange, Item, LoadReport, Page, Versioned};
+pub use search::{Hit, Hits};
 pub(crate) use secrets::{SETTINGS, Secrets};
 pub use steps::{CollectionStep, KvStep, Step};
 pub use transaction::Transaction;
@@ -30,7 +32,7 @@ pub use transaction::Transaction;
 use crate::catalog::{Owner, PluginRecord, TableName};
 use crate::database::Database;
 use crate::error::{Error, ErrorKind, Quoted, Result};
-use crate::manifest::{Index, Manifest};
+use crate::manifest::{Declaration, Manifest};
 use crate::table::{BoundTable, Handle, Route};
 
 /// One plugin's storage. Nothing that can be reached from it belongs to another plugin or to the host.
@@ -57,15 +59,15 @@ impl Plugin {
         mut record: PluginRecord,
         report: LoadReport,
     ) -> Result<Self> {
-        let mut bind = |name: TableName, declared: &[Index]| -> Result<_> {
+        let mut bind = |name: TableName, declared: Option<&Declaration>| -> Result<_> {
             let table = record.tables.remove(&name);
             let table =
                 table.ok_or_else(|| Error::corrupt("a collection is missing from the catalog"))?;
             Ok(Arc::new(BoundTable::new(database, owner, &name, table, declared)))
         };
-        let kv = bind(TableName::Kv, &[])?;
+        let kv = bind(TableName::Kv, None)?;
         let collections =
-            manifest.collections.iter().map(|c| Ok((c.name.clone(), bind(c.into(), &c.indexes)?)));
+            manifest.collections.iter().map(|c| Ok((c.name.clone(), bind(c.into(), Some(c))?)));
         let collections = collections.collect::<Result<_>>()?;
         let loaded = Arc::new(Loaded { manifest, report, collections, kv });
         Ok(Self { loaded, route: Route::Direct })

@@ -6,8 +6,8 @@ use serde::de::DeserializeOwned;
 use super::{Collection, Item, Page};
 use crate::error::Result;
 use crate::limits;
-use crate::query::{Explanation, Filter, Plan, Query};
-use crate::table::decode;
+use crate::query::{Explanation, Filter, Plan, Query, Update};
+use crate::table::{Handle, decode};
 use crate::write::Step;
 
 impl<T> Collection<T> {
@@ -22,8 +22,15 @@ impl<T> Collection<T> {
     /// Removes every document that matches, all or nothing, and gives how many. Each of the filter's
     /// fields must be declared in an index; [`Filter::all`] empties the collection.
     pub async fn delete_where(&self, filter: Filter) -> Result<u64> {
-        let conditions = filter.resolve_indexed(&self.handle.bound.declaration)?;
-        self.handle.remove(&Step::DeleteWhere(conditions)).await
+        self.handle.count(&Step::delete_where(&self.handle.bound.declaration, filter)?).await
+    }
+
+    /// Changes every document that matches, all or nothing, and gives how many. One that
+    /// [`update_if`](Self::update_if) would leave as it is, such as one that is no object, is not counted.
+    /// Each of the filter's fields must be declared in an index.
+    pub async fn update_where(&self, filter: Filter, update: Update) -> Result<u64> {
+        let Handle { bound, ttl, .. } = &self.handle;
+        self.handle.count(&Step::update_where(&bound.declaration, filter, update, *ttl)?).await
     }
 
     /// Which index serves a query, whether it scans or sorts, and which index would do better.
@@ -31,6 +38,18 @@ impl<T> Collection<T> {
     /// The answer comes from the manifest alone, so it is the same on every backend and at any size.
     pub fn explain(&self, query: Query) -> Result<Explanation> {
         Ok(query.resolve(&self.handle.bound.declaration)?.explain())
+    }
+
+    /// Like [`explain`](Self::explain), with [notes](Explanation::notes) from a look at the first
+    /// documents: a filter on `tags` matches nothing where they hold arrays, and `tags[]` is meant.
+    pub async fn examine(&self, query: Query) -> Result<Explanation> {
+        let (query, mut documents) = (query.resolve(&self.handle.bound.declaration)?, Vec::new());
+        let keep = |_: &str, text: &str| {
+            documents.push(text.to_owned());
+            Ok(())
+        };
+        self.handle.page(Query::new().limit(20), usize::MAX, keep).await?;
+        Ok(Explanation { notes: query.notes(&documents), ..query.explain() })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::Serialize;
 
@@ -10,10 +11,10 @@ use crate::error::Result;
 use crate::json::Document;
 use crate::key::Revision;
 use crate::query::{Filter, Update};
-use crate::table::BoundTable;
+use crate::table::{BoundTable, Handle};
 use crate::write;
 
-/// A write to one key, or a check of its revision, that waits for [`Plugin::atomic`](super::Plugin::atomic).
+/// A write, or a check of a revision, that waits for [`Plugin::atomic`](super::Plugin::atomic).
 ///
 /// It comes from [`Collection::step`] or [`Kv::step`]. A mistake in it is reported by `atomic`.
 #[derive(Clone)]
@@ -91,6 +92,22 @@ impl<T> CollectionStep<'_, T> {
         self.of(write::Step::upsert(id, update, self.0.handle.ttl))
     }
 
+    /// Removes every document that matches. None is no failure.
+    pub fn delete_where(self, filter: Filter) -> Step {
+        self.of(write::Step::delete_where(&self.0.handle.bound.declaration, filter))
+    }
+
+    /// Changes every document that matches, as [`Collection::update_where`] does. None is no failure.
+    pub fn update_where(self, filter: Filter, update: Update) -> Step {
+        let Handle { bound, ttl, .. } = &self.0.handle;
+        self.of(write::Step::update_where(&bound.declaration, filter, update, *ttl))
+    }
+
+    /// Sets or clears a document's expiry. An absent one is no failure.
+    pub fn expire(self, id: &str, ttl: Option<Duration>) -> Step {
+        self.of(write::Step::expire(id, ttl))
+    }
+
     /// Changes nothing, and fails unless the document's revision is `expected` or, given `None`, it
     /// is absent. Nobody else can change that before the steps are applied.
     pub fn check(self, id: &str, expected: Option<&Revision>) -> Step {
@@ -126,6 +143,11 @@ impl KvStep<'_> {
     /// Removes a key, and fails unless it has this revision.
     pub fn compare_and_delete(self, key: &str, expected: &Revision) -> Step {
         self.of(self.0.full(key).and_then(|key| write::Step::compare_and_delete(&key, expected)))
+    }
+
+    /// Sets or clears a key's expiry. An absent one is no failure.
+    pub fn expire(self, key: &str, ttl: Option<Duration>) -> Step {
+        self.of(self.0.full(key).and_then(|key| write::Step::expire(&key, ttl)))
     }
 
     /// Changes nothing, and fails unless the key's revision is `expected` or, given `None`, it is absent.

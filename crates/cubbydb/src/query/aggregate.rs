@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::{Filter, Query, Seek};
+use super::{Filter, Plan, Query};
 use crate::error::Result;
 use crate::limits;
 use crate::manifest::{Declaration, Term};
@@ -36,8 +36,8 @@ pub(crate) enum Measure {
 
 /// A valid aggregate, and the walk that serves it.
 pub(crate) struct Summary<'a> {
-    pub(crate) seek: Seek<'a>,
-    /// Whether the seek's index holds every field that is needed.
+    pub(crate) plan: Plan<'a>,
+    /// Whether the plan's one index holds every field that is needed.
     pub(crate) is_covered: bool,
     pub(crate) group_by: Vec<Term>,
     /// The fields that were named for the sum, the average, the least and the greatest.
@@ -92,11 +92,15 @@ impl Aggregate {
     pub(crate) fn resolve(self, collection: &Declaration) -> Result<Summary<'_>> {
         let query = Query::new().filter(self.filter).resolve(collection)?;
         limits::check(self.group_by.len(), limits::INDEX_FIELDS, "fields to group by")?;
-        let group_by = self.group_by.iter().map(|name| collection.indexed_term(name));
+        let group_by =
+            self.group_by.iter().map(|name| collection.indexed_term(name)?.single("grouped by"));
         let group_by: Vec<_> = group_by.collect::<Result<_>>()?;
         let [sum, avg, min, max] = [self.sum, self.avg, self.min, self.max].map(|names| {
             limits::check(names.len(), limits::MEASURE_FIELDS, "fields in one measure")?;
-            names.iter().map(|name| Term::parse(name)).collect::<Result<Vec<_>>>()
+            names
+                .iter()
+                .map(|name| Term::parse(name)?.single("measured"))
+                .collect::<Result<Vec<_>>>()
         });
         let asked = [sum?, avg?, min?, max?];
         let needs: [&[_]; 4] =
@@ -107,8 +111,8 @@ impl Aggregate {
                 measures.extend(needs.iter().map(|measure| (*measure, field.clone())));
             }
         }
-        let (seek, is_covered) = query.summarizing(&group_by, &asked.concat());
-        Ok(Summary { seek, is_covered, group_by, asked, measures })
+        let (plan, is_covered) = query.summarizing(&group_by, &asked.concat());
+        Ok(Summary { plan, is_covered, group_by, asked, measures })
     }
 }
 

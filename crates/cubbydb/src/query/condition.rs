@@ -1,15 +1,13 @@
-//! Every filter, and every cursor, as a set of sort keys for each term.
+//! What a filter or a cursor asks of one term, as a set of sort keys.
 
-use std::collections::BTreeMap;
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
 use super::SortKey;
 use crate::error::{Error, Result};
 use crate::key::prefix_end;
-use crate::manifest::Term;
 
 /// The sort keys that a term may have, as ascending intervals that do not overlap. With none, nothing
-/// matches.
+/// matches. They are single keys, or else one range from which single keys are left out.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Condition(Vec<Interval>);
 
@@ -51,6 +49,16 @@ impl Condition {
         keys.sort_unstable();
         keys.dedup();
         Self(keys.into_iter().map(Interval::Point).collect())
+    }
+
+    /// Every key but these.
+    pub(super) fn none_of(keys: Vec<SortKey>) -> Self {
+        let list = Self::one_of(keys);
+        let gaps = || list.points().map(Excluded);
+        let ends = [Unbounded].into_iter().chain(gaps()).zip(gaps().chain([Unbounded]));
+        // No key comes after null.
+        let ends = ends.filter(|(low, _)| *low != Excluded(&SortKey::Null));
+        Self(ends.filter_map(|(low, high)| Interval::between(low, high)).collect())
     }
 
     /// Keys of any type within the bounds.
@@ -102,8 +110,34 @@ impl Condition {
         self.0.iter().filter_map(Interval::point)
     }
 
+    /// Whether it says only what the key is not.
+    pub(crate) fn is_negation(&self) -> bool {
+        matches!(self.span(), (Unbounded, Unbounded | Excluded(SortKey::Null)))
+            && !self.0.is_empty()
+    }
+
+    /// The low end of the first interval, and the high end of the last.
+    pub(crate) fn span(&self) -> (Bound<&SortKey>, Bound<&SortKey>) {
+        let low = self.0.first().map_or(Unbounded, |first| first.ends().0);
+        (low, self.0.last().map_or(Unbounded, |last| last.ends().1))
+    }
+
+    /// The keys that are left out of a range.
+    pub(crate) fn gaps(&self) -> Self {
+        let before = |interval: &Interval| match interval.ends().0 {
+            Included(key) | Excluded(key) => Some(Interval::Point(key.clone())),
+            Unbounded => None,
+        };
+        Self(self.0.iter().skip(1).filter_map(before).collect())
+    }
+
+    /// Each interval as a condition of its own.
+    pub(super) fn stretches(&self) -> impl Iterator<Item = Self> {
+        self.0.iter().map(|interval| Self(vec![interval.clone()]))
+    }
+
     /// The keys that are in both.
-    fn and(&self, other: &Self) -> Self {
+    pub(super) fn and(&self, other: &Self) -> Self {
         let (mut ours, mut theirs, mut shared) = (&self.0[..], &other.0[..], Vec::new());
         while let ([a, our_rest @ ..], [b, their_rest @ ..]) = (ours, theirs) {
             let ((a_low, a_high), (b_low, b_high)) = (a.ends(), b.ends());
@@ -133,38 +167,4 @@ fn tighter<'k>(
         (Excluded(x), Included(y) | Excluded(y)) => !is_inside(y, x),
     };
     if a_wins { a } else { b }
-}
-
-/// One condition for each of some terms, all of which must hold.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Conditions(BTreeMap<Term, Condition>);
-
-impl Conditions {
-    pub(super) fn add(&mut self, term: Term, condition: Condition) {
-        let condition = match self.0.get(&term) {
-            Some(earlier) => earlier.and(&condition),
-            None => condition,
-        };
-        self.0.insert(term, condition);
-    }
-
-    pub(crate) fn remove(&mut self, term: &Term) {
-        self.0.remove(term);
-    }
-
-    pub(super) fn get(&self, term: &Term) -> Option<&Condition> {
-        self.0.get(term)
-    }
-
-    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = (&Term, &Condition)> {
-        self.0.iter()
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub(crate) fn match_nothing(&self) -> bool {
-        self.0.values().any(|condition| condition.0.is_empty())
-    }
 }

@@ -6,6 +6,8 @@
 //!
 //! Keys that would not fit in a reply beside their document are left out. The JSON is then
 //! `{"after": [sequence, checksum of that array]}`.
+//!
+//! The cursor of a search holds `[sequence, bits of the score, weights]`, and its checksum covers the words.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -15,6 +17,7 @@ use super::{Direction, Order, SortKey};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json;
 use crate::manifest::Term;
+use crate::text::{Match, Wanted, Weights};
 
 /// The place of a document in an order.
 #[derive(Debug)]
@@ -61,9 +64,38 @@ impl Cursors<'_> {
         if payload.len() / 3 * 4 + 12 > max_bytes {
             payload = format!(r#"{{"after":[{sequence},{}]}}"#, position.checksum());
         }
+        Ok(self.seal("", payload))
+    }
+
+    /// The cursor that continues a search after this match.
+    pub(crate) fn after_match(&self, wanted: &Wanted, last: Match, weights: &Weights) -> String {
+        let payload = serde_json::json!([last.sequence, last.score.to_bits(), weights]);
+        self.seal(&wanted.identity(), payload.to_string())
+    }
+
+    pub(crate) fn parse_match(&self, wanted: &Wanted, cursor: &str) -> Result<(Match, Weights)> {
+        let parse = |payload: Vec<u8>| {
+            let (sequence, score, weights): (_, _, Weights) =
+                serde_json::from_slice(&payload).ok()?;
+            weights
+                .fit(wanted)
+                .then_some((Match { score: f64::from_bits(score), sequence }, weights))
+        };
+        let refusal =
+            || refuse("the cursor is damaged, or comes from another collection or search");
+        self.unseal(&wanted.identity(), cursor).and_then(parse).ok_or_else(refusal)
+    }
+
+    fn seal(&self, words: &str, payload: String) -> String {
         let mut bytes = payload.into_bytes();
-        bytes.extend(self.checksum(&bytes));
-        Ok(URL_SAFE_NO_PAD.encode(bytes))
+        bytes.extend(self.checksum(words, &bytes));
+        URL_SAFE_NO_PAD.encode(bytes)
+    }
+
+    fn unseal(&self, words: &str, cursor: &str) -> Option<Vec<u8>> {
+        let bytes = URL_SAFE_NO_PAD.decode(cursor).ok()?;
+        let (payload, checksum) = bytes.split_last_chunk()?;
+        (*checksum == self.checksum(words, payload)).then(|| payload.to_vec())
     }
 
     pub(crate) fn parse(&self, cursor: &str) -> Result<Cursor> {
@@ -85,18 +117,13 @@ impl Cursors<'_> {
     }
 
     fn position(&self, sequence: i64, document: &str) -> Result<Position> {
-        let key =
-            |(term, _): &(Term, _)| term.value_in(document).map_or(Ok(SortKey::Null), SortKey::of);
+        let key = |(term, _): &(Term, _)| SortKey::at(term, document);
         Ok(Position { keys: self.order.iter().map(key).collect::<Result<_>>()?, sequence })
     }
 
     fn decode(&self, cursor: &str) -> Option<Cursor> {
-        let bytes = URL_SAFE_NO_PAD.decode(cursor).ok()?;
-        let (payload, checksum) = bytes.split_last_chunk()?;
-        if *checksum != self.checksum(payload) {
-            return None;
-        }
-        let payload: &RawValue = serde_json::from_slice(payload).ok()?;
+        let payload = self.unseal("", cursor)?;
+        let payload: &RawValue = serde_json::from_slice(&payload).ok()?;
         if payload.get().starts_with('{') {
             let (sequence, keys) =
                 serde_json::from_str(json::member(payload.get(), "after")?.get()).ok()?;
@@ -109,7 +136,7 @@ impl Cursors<'_> {
         (keys.len() == self.order.len()).then_some(Cursor::At(Position { keys, sequence }))
     }
 
-    fn checksum(&self, payload: &[u8]) -> [u8; 4] {
+    fn checksum(&self, words: &str, payload: &[u8]) -> [u8; 4] {
         let mut hasher = crc32fast::Hasher::new();
         let order = self.order.iter().flat_map(|(field, direction)| {
             [field.as_str(), if *direction == Direction::Ascending { "asc" } else { "desc" }]
@@ -118,6 +145,7 @@ impl Cursors<'_> {
             hasher.update(part.as_bytes());
             hasher.update(&[0]);
         }
+        hasher.update(words.as_bytes());
         hasher.update(payload);
         hasher.finalize().to_be_bytes()
     }

@@ -9,12 +9,12 @@ use crate::error::{Error, Quoted, Result};
 use crate::limits;
 use crate::manifest::{Declaration, Term};
 
-/// Starts a [`Filter`] on a top-level field.
+/// Starts a [`Filter`] on a term, such as `status`, `data.email`, `tags[]` or `lower(name)`.
 pub fn field(name: impl Into<String>) -> Field {
     Field(name.into())
 }
 
-/// Conditions on top-level fields, all of which must hold.
+/// Conditions on terms, all of which must hold.
 ///
 /// ```
 /// use cubbydb::{Filter, field};
@@ -26,7 +26,13 @@ pub fn field(name: impl Into<String>) -> Field {
 /// A mistake, such as NaN as an operand, is reported by the call that is given the filter.
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct Filter(Result<Vec<(String, Condition)>>);
+pub struct Filter(Result<Vec<Clause>>);
+
+#[derive(Debug, Clone)]
+enum Clause {
+    On(String, Condition),
+    AnyOf(Vec<Vec<(String, Condition)>>),
+}
 
 impl Filter {
     /// The filter that matches every document.
@@ -34,12 +40,36 @@ impl Filter {
         Self(Ok(Vec::new()))
     }
 
-    /// Matches what both filters match.
+    /// Matches what both filters match. On a term with `[]`, each may be met by another element.
     pub fn and(self, other: Filter) -> Self {
         Self(self.0.and_then(|mut terms| {
             terms.extend(other.0?);
             Ok(terms)
         }))
+    }
+
+    /// Matches what any of the filters matches: `$or`. None of them may be made by this call.
+    pub fn any_of(branches: impl IntoIterator<Item = Filter>) -> Self {
+        let condition = |clause| match clause {
+            Clause::On(name, condition) => Ok((name, condition)),
+            Clause::AnyOf(_) => Err(Self::nested()),
+        };
+        let branch = |filter: Self| filter.0?.into_iter().map(condition).collect();
+        let branches = branches.into_iter().take(limits::OR_CONDITIONS + 1).map(branch);
+        Self(branches.collect::<Result<_>>().map(|branches| vec![Clause::AnyOf(branches)]))
+    }
+
+    pub(super) fn nested() -> Error {
+        Error::invalid("\"$or\" does not nest").with_suggestion("list every branch in one \"$or\"")
+    }
+
+    /// Conditions on one term as a single one, which one element must meet as a whole.
+    pub(super) fn on_one_value(self) -> Self {
+        let join = |first, second| match (first, second) {
+            (Clause::On(name, a), Clause::On(_, b)) => Clause::On(name, a.and(&b)),
+            (first, _) => first,
+        };
+        Self(self.0.map(|clauses| Vec::from_iter(clauses.into_iter().reduce(join))))
     }
 
     /// Fails if a mistake was made in building it.
@@ -54,11 +84,30 @@ impl Filter {
 
     /// The conditions, with each term's name checked by `allow`.
     pub(crate) fn resolve(self, allow: impl Fn(&str) -> Result<Term>) -> Result<Conditions> {
-        let mut conditions = Conditions::default();
-        for (name, condition) in self.0? {
-            conditions.add(allow(&name)?, condition);
+        let (mut conditions, mut in_branches) = (Conditions::default(), 0);
+        let mut branch = |named: Vec<(String, Condition)>| {
+            in_branches += named.len().max(1);
+            limits::check(in_branches, limits::OR_CONDITIONS, "conditions in \"$or\"")?;
+            let mut branch = Conditions::default();
+            for (name, condition) in named {
+                branch.add(allow(&name)?, condition);
+            }
+            Ok(branch)
+        };
+        for clause in self.0? {
+            match clause {
+                Clause::On(name, condition) => conditions.add(allow(&name)?, condition),
+                Clause::AnyOf(branches) => {
+                    conditions
+                        .add_choice(branches.into_iter().map(&mut branch).collect::<Result<_>>()?);
+                }
+            }
         }
-        limits::check(conditions.iter().len(), limits::CALL_FIELDS, "fields in a filter")?;
+        limits::check(conditions.len(), limits::CALL_FIELDS, "fields in a filter")?;
+        if in_branches > 0 {
+            let values = conditions.everywhere().map(|(_, it)| it.intervals().len()).sum();
+            limits::check(values, limits::FILTER_VALUES, "values in a filter with \"$or\"")?;
+        }
         Ok(conditions)
     }
 }
@@ -77,7 +126,13 @@ pub struct Field(String);
 impl Field {
     /// The same type and value: `1`, `"1"` and `true` differ, and `1` equals `1.0`.
     pub fn eq(self, value: impl Into<Operand>) -> Filter {
-        self.matching(value.into().0.map(Condition::equal))
+        let key = self.key(value);
+        self.matching(key.map(Condition::equal))
+    }
+
+    /// Whatever [`eq`](Self::eq) does not match, missing and null included. Not for a term with `[]`.
+    pub fn ne(self, value: impl Into<Operand>) -> Filter {
+        self.not_in([value])
     }
 
     /// Null or missing.
@@ -113,26 +168,50 @@ impl Field {
 
     /// Equal to any of the values. An empty list matches nothing.
     pub fn one_of(self, values: impl IntoIterator<Item: Into<Operand>>) -> Filter {
-        let values = values.into_iter().take(limits::IN_VALUES + 1);
-        let keys: Result<Vec<_>> = values.map(|value| value.into().0).collect();
-        self.matching(keys.and_then(|keys| {
-            limits::check(keys.len(), limits::IN_VALUES, "values in \"in\"")?;
-            Ok(Condition::one_of(keys))
-        }))
+        let keys = self.keys(values, "values in \"in\"");
+        self.matching(keys.map(Condition::one_of))
     }
 
-    /// A string with this prefix, literally and in the same case.
+    /// Whatever [`one_of`](Self::one_of) does not match. Not for a term with `[]`.
+    pub fn not_in(self, values: impl IntoIterator<Item: Into<Operand>>) -> Filter {
+        let keys = match Term::spans(&self.0) {
+            true => Err(Error::invalid("\"ne\" and \"notIn\" do not apply to an array's elements")),
+            false => self.keys(values, "values in \"notIn\""),
+        };
+        self.matching(keys.map(Condition::none_of))
+    }
+
+    /// A string with this prefix, literally and, unless the term is in `lower()`, in the same case.
     pub fn starts_with(self, prefix: impl Into<String>) -> Filter {
-        self.matching(Ok(Condition::prefix(prefix.into())))
+        let mut prefix = prefix.into();
+        if Term::folds(&self.0) {
+            prefix.make_ascii_lowercase();
+        }
+        self.matching(Ok(Condition::prefix(prefix)))
+    }
+
+    fn key(&self, value: impl Into<Operand>) -> Result<SortKey> {
+        value.into().0.map(|key| if Term::folds(&self.0) { key.folded() } else { key })
+    }
+
+    fn keys(
+        &self,
+        values: impl IntoIterator<Item: Into<Operand>>,
+        what: &str,
+    ) -> Result<Vec<SortKey>> {
+        let values = values.into_iter().take(limits::IN_VALUES + 1);
+        let keys: Vec<_> = values.map(|value| self.key(value)).collect::<Result<_>>()?;
+        limits::check(keys.len(), limits::IN_VALUES, what).map(|()| keys)
     }
 
     fn between(self, low: Bound<Operand>, high: Bound<Operand>) -> Filter {
         let key = |bound: Bound<Operand>| match bound {
-            Included(operand) => operand.0.map(Included),
-            Excluded(operand) => operand.0.map(Excluded),
+            Included(operand) => self.key(operand).map(Included),
+            Excluded(operand) => self.key(operand).map(Excluded),
             Unbounded => Ok(Unbounded),
         };
-        self.matching(match (key(low), key(high)) {
+        let bounds = (key(low), key(high));
+        self.matching(match bounds {
             (Ok(Unbounded), Ok(Unbounded)) => {
                 Err(Error::invalid("a range needs at least one bound"))
             }
@@ -143,7 +222,7 @@ impl Field {
 
     pub(super) fn matching(self, condition: Result<Condition>) -> Filter {
         Filter(match condition {
-            Ok(condition) => Ok(vec![(self.0, condition)]),
+            Ok(condition) => Ok(vec![Clause::On(self.0, condition)]),
             Err(error) => Err(error
                 .context(format_args!("the filter on {}", Quoted(&self.0)))
                 .with_field(self.0)),

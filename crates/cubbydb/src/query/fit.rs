@@ -5,6 +5,9 @@ use std::cmp::Reverse;
 use super::{Condition, Conditions, Direction, Order, SortKey};
 use crate::manifest::{Index, Term};
 
+/// Whether an index leaves one match, how many fields it holds to values, and whether one to a range.
+pub(super) type Narrowness = (bool, usize, bool);
+
 /// How well one index serves some conditions and an order.
 #[derive(Clone, Copy)]
 pub(super) struct Fit<'a> {
@@ -29,6 +32,7 @@ impl<'a> Fit<'a> {
         conditions: &Conditions,
         order: &Order,
         ties: Direction,
+        seeks_negations: bool,
     ) -> Self {
         let only = |field| conditions.get(field).and_then(Condition::only);
         let (mut listed, mut walks) = (0, 1);
@@ -50,11 +54,14 @@ impl<'a> Fit<'a> {
         let pinned = index.fields.iter().take_while(|field| only(field).is_some()).count();
         let in_order = gives_order(&index.fields[pinned..]);
         let is_scalar = |field| only(field).is_some_and(|key| *key < SortKey::Container);
+        let leads_order = next.is_some() && next == order.first().map(|(field, _)| field);
+        let is_range =
+            |it: &Condition| !it.is_list() && (seeks_negations || leads_order || !it.is_negation());
         Self {
             index,
             listed,
-            ranged: next.and_then(|term| conditions.get(term)).is_some_and(|c| !c.is_list()),
-            leads_order: next.is_some() && next == order.first().map(|(field, _)| field),
+            ranged: next.and_then(|term| conditions.get(term)).is_some_and(is_range),
+            leads_order,
             in_order,
             merges: !in_order && gives_order(&index.fields[listed..]),
             single: index.unique && index.fields.iter().all(is_scalar),
@@ -65,7 +72,7 @@ impl<'a> Fit<'a> {
         self.listed > 0 || self.ranged || self.leads_order
     }
 
-    pub(super) fn narrowness(&self) -> (bool, usize, bool) {
+    pub(super) fn narrowness(&self) -> Narrowness {
         (self.single, self.listed, self.ranged)
     }
 

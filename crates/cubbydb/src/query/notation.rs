@@ -2,7 +2,7 @@
 
 use serde_json::value::RawValue;
 
-use super::{Aggregate, Delta, Filter, Operand, Query, SortKey, Update, field};
+use super::{Aggregate, Delta, Filter, Operand, Query, Search, SortKey, Update, field};
 use crate::error::{Error, Quoted, Result};
 use crate::json::{self, Members};
 use crate::limits;
@@ -21,10 +21,26 @@ impl Filter {
     }
 
     pub(crate) fn from_raw(json: &RawValue) -> Result<Self> {
+        Self::from_members(json, "\"where\"", |branches| {
+            let branches = json::elements(branches, "$or", limits::OR_CONDITIONS)?.into_iter();
+            let branch =
+                |json| Self::from_members(json, "a branch of \"$or\"", |_| Err(Self::nested()));
+            Ok(Self::any_of(branches.map(branch).collect::<Result<Vec<_>>>()?))
+        })
+    }
+
+    /// `choice` reads the value of an `$or`.
+    fn from_members(
+        json: &RawValue,
+        what: &'static str,
+        choice: impl Fn(&RawValue) -> Result<Self>,
+    ) -> Result<Self> {
         let mut filter = Self::all();
-        for (name, value) in Members::parse(json, "\"where\"")? {
-            let term = term(&name, value).unwrap_or_else(|error| field(&name).matching(Err(error)));
-            filter = filter.and(term);
+        for (name, value) in Members::parse(json, what)? {
+            filter = filter.and(match name.as_str() {
+                "$or" => choice(value)?,
+                _ => term(&name, value).unwrap_or_else(|error| field(&name).matching(Err(error))),
+            });
         }
         filter.checked()
     }
@@ -43,15 +59,17 @@ fn term(name: &str, json: &RawValue) -> Result<Filter> {
         return Err(Error::invalid("an object needs an operator"));
     }
     let alone = operators.len() == 1;
-    operators.into_iter().try_fold(Filter::all(), |filter, (operator, value)| {
+    let all = operators.into_iter().try_fold(Filter::all(), |filter, (operator, value)| {
         let field = field(name);
+        let list = || json::elements(value, &operator, limits::IN_VALUES);
         Ok(filter.and(match operator.as_str() {
             "gt" => field.gt(operand(value)),
             "gte" => field.gte(operand(value)),
             "lt" => field.lt(operand(value)),
             "lte" => field.lte(operand(value)),
-            "in" if alone => field
-                .one_of(json::elements(value, "in", limits::IN_VALUES)?.into_iter().map(operand)),
+            "ne" => field.ne(operand(value)),
+            "notIn" => field.not_in(list()?.into_iter().map(operand)),
+            "in" if alone => field.one_of(list()?.into_iter().map(operand)),
             "startsWith" if alone => field.starts_with(json::string(value, "startsWith")?),
             "in" | "startsWith" => {
                 return Err(Error::invalid(format!(
@@ -60,10 +78,13 @@ fn term(name: &str, json: &RawValue) -> Result<Filter> {
             }
             _ => {
                 let error = Error::invalid(format!("unknown operator {}", Quoted(&operator)));
-                return Err(error.with_suggestion("use gt, gte, lt, lte, in or startsWith"));
+                return Err(
+                    error.with_suggestion("use gt, gte, lt, lte, ne, in, notIn or startsWith")
+                );
             }
         }))
-    })
+    });
+    all.map(Filter::on_one_value)
 }
 
 /// A number with no fraction, such as `2` or `2.0`. One outside 64 bits becomes the nearest inside.
@@ -96,11 +117,28 @@ impl Query {
                 };
             }
         }
-        query.limit = limit(params)?;
-        if let Some(cursor) = params.nullable("cursor") {
-            query = query.cursor(json::string(cursor, "cursor")?);
-        }
-        Ok(query)
+        query.paged(params)
+    }
+
+    fn paged(mut self, params: &mut Members<'_>) -> Result<Self> {
+        self.limit = limit(params)?;
+        let cursor = params.nullable("cursor").map(|cursor| json::string(cursor, "cursor"));
+        Ok(self.cursor(cursor.transpose()?.unwrap_or_default()))
+    }
+}
+
+impl Search {
+    /// Takes `text`, `where`, `match`, `prefix`, `limit` and `cursor` out of a call's parameters.
+    pub(crate) fn from_params(params: &mut Members<'_>) -> Result<Self> {
+        let mut search = Self::new(params.string("text")?).filter(Filter::from_params(params)?);
+        search.page = search.page.paged(params)?;
+        let search = match params.nullable("match").map(|json| json::string(json, "match")) {
+            None => search,
+            Some(Ok(word)) if word == "all" => search,
+            Some(Ok(word)) if word == "any" => search.any(),
+            Some(_) => return Err(Error::invalid("\"match\" must be \"all\" or \"any\"")),
+        };
+        Ok(if params.flag("prefix")? { search.prefix() } else { search })
     }
 }
 

@@ -79,7 +79,7 @@ impl Query {
         let conditions = self.filter.resolve_indexed(collection)?;
         let mut order = Order::new();
         for (name, direction) in self.order {
-            let field = collection.indexed_term(&name)?;
+            let field = collection.indexed_term(&name)?.single("ordered by")?;
             if order.iter().any(|(earlier, _)| *earlier == field) {
                 return Err(
                     Error::invalid(format!("the order names \"{field}\" twice")).with_field(name)
@@ -87,6 +87,11 @@ impl Query {
             }
             order.push((field, direction));
         }
-        Ok(ResolvedQuery { indexes: &collection.indexes, conditions, order })
+        Ok(ResolvedQuery {
+            indexes: &collection.indexes,
+            conditions,
+            order,
+            seeks_negations: false,
+        })
     }
 }

@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 
 use crate::error::Result;
 use crate::json;
+use crate::manifest::Term;
 
 /// What a field's value counts as when it is compared. The variants are in ascending order.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +32,20 @@ impl SortKey {
             Some(b'n') | None => Self::Null,
             Some(_) => Self::Number(Number::new(value.get().to_owned())),
         })
+    }
+
+    /// The key of a term that has one value in a document.
+    pub(crate) fn at(term: &Term, document: &str) -> Result<Self> {
+        let key = term.value_in(document).map_or(Ok(Self::Null), Self::of)?;
+        Ok(if term.is_folded() { key.folded() } else { key })
+    }
+
+    /// A string with its ASCII letters in lower case, and any other key as it is.
+    pub(super) fn folded(mut self) -> Self {
+        if let Self::String(text) = &mut self {
+            text.make_ascii_lowercase();
+        }
+        self
     }
 
     /// JSON text of a value that has this key.

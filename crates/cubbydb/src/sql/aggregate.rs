@@ -13,7 +13,7 @@ impl Reads<'_> {
     /// Arrays and objects are a group of their own here, which lets an index give the groups.
     pub(crate) fn aggregate(&self, summary: &Summary<'_>) -> Read {
         let (dialect, mut binder) = (self.dialect, Binder::new(self.dialect));
-        let (source, mut tests) = self.walk(&mut binder, &summary.seek);
+        let (source, mut tests) = self.matches(&mut binder, &summary.plan);
         tests.extend(self.live_in_index(&mut binder));
 
         // Where documents are read, a subquery that the engine cannot merge works out each key once.
@@ -55,7 +55,7 @@ impl Reads<'_> {
         };
         let (inner, outer) = (inner.join(", "), outer.join(", "));
         let sql = format!("SELECT {outer} FROM (SELECT {inner} FROM {matches}{groups}) AS found");
-        let effort = if summary.seek.bounded.is_empty() { Effort::Large } else { Effort::Unknown };
+        let effort = if summary.plan.is_bounded() { Effort::Unknown } else { Effort::Large };
         Read { max_bytes: limits::MESSAGE_BYTES, ..Read::new(vec![binder.finish(sql)], effort) }
     }
 }

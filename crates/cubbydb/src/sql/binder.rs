@@ -1,23 +1,24 @@
-//! Collects a statement's parameters while its text is written, and writes its conditions.
+//! Collects a statement's parameters while its text is written.
 
-use std::ops::Bound::{Excluded, Included, Unbounded};
-
-use super::{Dialect, Table};
+use super::Dialect;
 use crate::backend::{Param, Statement};
 use crate::json;
-use crate::manifest::Term;
-use crate::query::{Conditions, Direction, Interval, Seek, SortKey};
 
+use crate::query::{Direction, Seek, SortKey};
+
+#[derive(Clone)]
 pub(crate) struct Binder<'a> {
-    dialect: &'a dyn Dialect,
+    pub(super) dialect: &'a dyn Dialect,
     params: Vec<Param>,
+    /// The placeholder of the present moment.
+    now: Option<String>,
     /// The position of the parameter that holds packed values, and those values.
     packed: Option<(usize, Vec<String>)>,
 }
 
 impl<'a> Binder<'a> {
     pub(crate) fn new(dialect: &'a dyn Dialect) -> Self {
-        Self { dialect, params: Vec::new(), packed: None }
+        Self { dialect, params: Vec::new(), now: None, packed: None }
     }
 
     /// Binds text and gives its placeholder.
@@ -35,6 +36,12 @@ impl<'a> Binder<'a> {
         placeholder
     }
 
+    /// Binds the present moment once, however many walks ask for it.
+    pub(super) fn now(&mut self, now: i64) -> String {
+        let placeholder = self.now.take().unwrap_or_else(|| self.integer(now));
+        self.now.insert(placeholder).clone()
+    }
+
     /// Adds a value to the statement's one JSON array, and gives that array's placeholder and the
     /// value's position in it. However many values a call has, it stays within D1's 100 parameters.
     pub(super) fn pack(&mut self, json: impl Into<String>) -> (String, usize) {
@@ -49,47 +56,6 @@ impl<'a> Binder<'a> {
 
     fn placeholder(&self, number: usize) -> String {
         format!("{}{number}", self.dialect.engine().parameter_mark)
-    }
-
-    /// One test for each bound of each condition. Only those on `bounded` terms may use an index.
-    pub(super) fn conditions(
-        &mut self,
-        table: &Table,
-        conditions: &Conditions,
-        bounded: &[Term],
-    ) -> Vec<String> {
-        let mut tests = Vec::new();
-        for (term, condition) in conditions.iter() {
-            let key = if bounded.contains(term) {
-                table.sort_key(self.dialect, term)
-            } else {
-                self.dialect.unindexed_sort_key(term)
-            };
-            match condition.intervals() {
-                [interval] => tests.extend(self.within(&key, interval)),
-                _ if condition.is_list() => {
-                    tests.push(format!("{key} {}", self.dialect.one_of(self, condition)));
-                }
-                intervals => {
-                    let each = intervals.iter().map(|interval| all(&self.within(&key, interval)));
-                    tests.push(format!("({})", each.collect::<Vec<_>>().join(" OR ")));
-                }
-            }
-        }
-        tests
-    }
-
-    fn within(&mut self, key: &str, interval: &Interval) -> Vec<String> {
-        if let Interval::Point(only) = interval {
-            return vec![format!("{key} = {}", self.operand(only))];
-        }
-        let (low, high) = interval.ends();
-        let test = |(bound, sign)| match bound {
-            Included(end) => Some(format!("{key} {sign}= {}", self.operand(end))),
-            Excluded(end) => Some(format!("{key} {sign} {}", self.operand(end))),
-            Unbounded => None,
-        };
-        [(low, '>'), (high, '<')].into_iter().filter_map(test).collect()
     }
 
     pub(super) fn operand(&mut self, key: &SortKey) -> String {
@@ -127,14 +93,32 @@ pub(super) fn live(now: &str) -> String {
     ["(expires_at IS NULL OR expires_at > ", now, ")"].concat()
 }
 
-/// Joins tests with AND, in groups, because D1 limits how deep an expression may be.
 pub(super) fn all(tests: &[String]) -> String {
+    if tests.is_empty() { "true".to_owned() } else { joined(tests, " AND ") }
+}
+
+pub(super) fn any(tests: &[String]) -> String {
+    if tests.is_empty() { "false".to_owned() } else { joined(tests, " OR ") }
+}
+
+/// Joins tests in groups, because D1 limits how deep an expression may be.
+fn joined(tests: &[String], operator: &str) -> String {
     const GROUP: usize = 16;
-    match tests.len() {
-        0 => "true".to_owned(),
-        1..=GROUP => tests.join(" AND "),
-        _ => all(&tests.chunks(GROUP).map(|group| format!("({})", all(group))).collect::<Vec<_>>()),
+    if tests.len() <= GROUP {
+        return tests.join(operator);
     }
+    let groups = tests.chunks(GROUP).map(|group| format!("({})", group.join(operator)));
+    joined(&groups.collect::<Vec<_>>(), operator)
+}
+
+/// Joins queries in groups, because D1 takes five in one compound query.
+pub(super) fn union_all(queries: Vec<String>) -> String {
+    const GROUP: usize = 5;
+    if queries.len() <= GROUP {
+        return queries.join(" UNION ALL ");
+    }
+    let group = |some: &[String]| format!("SELECT * FROM ({}) AS part", some.join(" UNION ALL "));
+    union_all(queries.chunks(GROUP).map(group).collect())
 }
 
 /// Splits `items` into runs whose sizes add up to at most `limit`. A larger item is alone in its run.

@@ -2,7 +2,7 @@
 
 use super::binder::{all, runs};
 use super::page::named;
-use super::read::{Reads, unique_terms};
+use super::read::{Reads, filtered, unique_terms};
 use super::write::Writes;
 use super::{Binder, BuiltIndex};
 use crate::backend::Statement;
@@ -33,7 +33,13 @@ impl Writes<'_> {
                 Step::Upsert { edit, create } => {
                     free(&|binder| self.patched(binder, edit, Some(create)));
                 }
+                Step::UpdateWhere { conditions, patch, .. } => free(&|binder| {
+                    let (patched, (source, tests)) =
+                        self.patched_matches(binder, conditions, patch);
+                    format!("SELECT {patched} AS data FROM {}", filtered(source, &tests))
+                }),
                 Step::Delete(_)
+                | Step::Expire { .. }
                 | Step::DeleteWhere(_)
                 | Step::DeleteIf { .. }
                 | Step::Check { .. } => {}

@@ -1,5 +1,6 @@
 //! What differs between SQL engines.
 
+use super::elements::Elements;
 use super::inspect::Inspect;
 use super::objects::Schema;
 use super::page::Page;
@@ -27,11 +28,19 @@ pub(crate) trait Dialect: Schema + Inspect + Send + Sync {
 
     // Sort keys.
 
-    /// An expression whose order is that of a term's [`SortKey`].
+    /// An expression whose order is that of the [`SortKey`] of a term without `[]`.
     fn sort_key(&self, term: &Term) -> String;
 
-    /// The same, in a form that the engine will not use to pick or bound an index.
-    fn unindexed_sort_key(&self, term: &Term) -> String;
+    /// The same, in a form that may stand in a trigger.
+    fn key_in_trigger(&self, term: &Term) -> String {
+        self.sort_key(term)
+    }
+
+    /// A sort key in a form that the engine will not use to pick or bound an index.
+    fn unindexed(&self, key: &str) -> String;
+
+    /// For a term with `[]`. All of it may stand in a trigger.
+    fn elements(&self, term: &Term) -> Elements;
 
     /// A value to compare with a sort key. One that is not a string or a number is a literal.
     fn operand(&self, binder: &mut Binder<'_>, key: &SortKey) -> String;
@@ -79,6 +88,12 @@ pub(crate) trait Dialect: Schema + Inspect + Send + Sync {
 
     // Reads.
 
+    /// What follows `FROM` to give each string or number of a JSON array as `value`.
+    fn listed(&self, array: &str) -> String;
+
+    /// What follows a column to look up each value of a query in that column's index.
+    fn in_query(&self, query: &str) -> String;
+
     /// A table to read through the named index, where the engine can be told to.
     fn through_index(&self, table: &str, _index: &str) -> String {
         table.to_owned()
@@ -97,6 +112,9 @@ pub(crate) trait Dialect: Schema + Inspect + Send + Sync {
 
     /// A query that gives the `id` and `data` of each member of a JSON object, in order.
     fn items(&self, object: &str) -> String;
+
+    /// What follows `INSERT INTO` a table of entries. `select` follows a `SELECT`, and may repeat a row.
+    fn new_entries(&self, select: &str) -> String;
 
     /// A condition that always holds, and first waits for other writers of these ids, or of any.
     fn lock(&self, _: &mut Binder<'_>, _: &Table, _keys: Option<&[&Key]>) -> Option<String> {

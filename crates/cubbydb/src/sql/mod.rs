@@ -4,9 +4,14 @@ mod aggregate;
 #[cfg(feature = "archive")]
 pub(crate) mod archive;
 mod binder;
+pub(crate) mod built;
 mod clashes;
+mod conditions;
+mod count;
 mod dialect;
+mod elements;
 mod engine;
+mod filtered;
 pub(crate) mod index_bytes;
 mod insert;
 pub(crate) mod inspect;
@@ -20,9 +25,13 @@ mod sqlite;
 mod table;
 pub(crate) mod upkeep;
 pub(crate) mod usage;
+mod walk;
+pub(crate) mod word_writes;
+pub(crate) mod words;
 pub(crate) mod write;
 
 pub(crate) use binder::Binder;
+pub(crate) use built::{BuiltIndex, BuiltSearch, By};
 pub(crate) use dialect::Dialect;
 use engine::Engine;
 #[cfg(feature = "postgres")]
@@ -30,4 +39,4 @@ pub(crate) use postgres::PostgresDialect;
 #[cfg(feature = "d1")]
 pub(crate) use sqlite::D1;
 pub(crate) use sqlite::SQLITE;
-pub(crate) use table::{BuiltIndex, Table};
+pub(crate) use table::Table;

@@ -4,7 +4,7 @@
 use std::fmt;
 
 use super::read::unique_terms;
-use super::{Dialect, Table};
+use super::{BuiltIndex, BuiltSearch, Dialect, Table};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
@@ -34,6 +34,8 @@ pub(crate) enum Purpose {
     Base,
     /// While the catalog records the index.
     Declared,
+    /// While the catalog records the index on elements, or the search, that triggers keep in it.
+    Side,
     /// While the table's plugin has a quota.
     Meter,
     /// Once the table takes its sort keys from the writer.
@@ -43,7 +45,7 @@ pub(crate) enum Purpose {
 impl Purpose {
     /// Whether the catalog alone says when such an object exists.
     pub(crate) fn follows_catalog(self) -> bool {
-        matches!(self, Self::Base | Self::Declared)
+        matches!(self, Self::Base | Self::Declared | Self::Side)
     }
 }
 
@@ -52,11 +54,15 @@ pub(crate) struct Object {
     pub(crate) kind: Kind,
     pub(crate) purpose: Purpose,
     pub(crate) name: String,
-    /// The table that it is or belongs to, without its indexes.
+    /// The collection's table, without its indexes.
     pub(crate) table: Table,
+    /// The name of the table that it is or is on, which may be a side table.
+    pub(crate) on: String,
     pub(crate) unique: bool,
     /// What follows its name in the statement that creates it.
     definition: String,
+    /// What it needs that its `CREATE` cannot say.
+    then: Option<String>,
 }
 
 /// What differs between engines in their tables, indexes and triggers.
@@ -64,10 +70,11 @@ pub(crate) trait Schema {
     /// The table itself, and then the objects that it has whatever its indexes are.
     fn own_objects(&self, table: &Table) -> Vec<Object>;
 
-    /// What a new table needs that its `CREATE` cannot say.
-    fn after_creating(&self, _table: &Table) -> Option<String> {
-        None
-    }
+    /// The table of an index on elements, and then its indexes and triggers.
+    fn entries(&self, table: &Table, index: &BuiltIndex) -> Vec<Object>;
+
+    /// The tables of a search, and then its triggers.
+    fn words(&self, table: &Table, search: &BuiltSearch) -> Vec<Object>;
 
     /// The triggers that keep the table's usage. `indexed` gives what a row counts beside its text.
     fn meters(&self, table: &Table, indexed: Option<&str>) -> Vec<Object>;
@@ -82,7 +89,7 @@ pub(crate) trait Schema {
 
     /// Where one transaction can drop only so many tables: how to set one aside for later, and a query
     /// for the names of those that have been.
-    fn set_aside(&self, _table: &Table) -> Option<String> {
+    fn set_aside(&self, _table: &Object) -> Option<String> {
         None
     }
 
@@ -122,7 +129,14 @@ impl Table {
             name,
             ..self.own_index("", unique, &columns)
         };
+        for search in &self.searches {
+            objects.extend(dialect.words(self, search));
+        }
         for index in &self.indexes {
+            if index.elements().is_some() {
+                objects.extend(dialect.entries(self, index));
+                continue;
+            }
             let (keys, scalars) = unique_terms(dialect, self, index);
             let columns = format!("({})", dialect.index_columns(&keys));
             objects.push(declared(index.name(), false, columns));
@@ -133,10 +147,58 @@ impl Table {
         objects
     }
 
+    /// The statements that enter every document into those of these objects that are tables of entries.
+    pub(crate) fn fills(&self, dialect: &dyn Dialect, objects: &[Object]) -> Vec<String> {
+        self.among(objects).map(|index| index.enter(dialect, &self.name())).collect()
+    }
+
+    /// The indexes on elements whose tables are among these objects.
+    pub(crate) fn among(&self, objects: &[Object]) -> impl Iterator<Item = &BuiltIndex> {
+        let is_listed =
+            |index: &&BuiltIndex| objects.iter().any(|object| object.name == index.name());
+        self.indexes.iter().filter(|index| index.elements().is_some()).filter(is_listed)
+    }
+
     pub(super) fn itself(&self, definition: String) -> Object {
         let (kind, purpose, name) = (Kind::Table, Purpose::Base, self.name());
         let table = Table::bare(self.number);
-        Object { kind, purpose, name, table, unique: false, definition }
+        Object {
+            kind,
+            purpose,
+            on: name.clone(),
+            name,
+            table,
+            unique: false,
+            definition,
+            then: None,
+        }
+    }
+
+    pub(super) fn side_table(
+        &self,
+        name: &str,
+        definition: String,
+        then: Option<String>,
+    ) -> Object {
+        let (name, on) = (name.to_owned(), name.to_owned());
+        Object { purpose: Purpose::Side, name, on, then, ..self.itself(definition) }
+    }
+
+    pub(super) fn side_index(&self, side: &str, suffix: &str, columns: &str) -> Object {
+        let object = self.side_table(side, format!("ON {side} {columns}"), None);
+        Object { kind: Kind::Index, name: format!("{side}_{suffix}"), ..object }
+    }
+
+    /// Finds a document's entries. It is on `-seq`, so that no engine walks it for creation order.
+    pub(super) fn entries_by_document(&self, entries: &str) -> Object {
+        self.side_index(entries, "document", "((-seq))")
+    }
+
+    pub(super) fn side_trigger(&self, side: &str, suffix: &str, definition: String) -> Object {
+        Object {
+            name: format!("{side}_{suffix}"),
+            ..self.trigger(Purpose::Side, suffix, definition)
+        }
     }
 
     pub(super) fn own_index(&self, suffix: &str, unique: bool, columns: &str) -> Object {
@@ -159,6 +221,15 @@ impl Table {
 impl Object {
     pub(crate) fn create(&self) -> String {
         self.create_with("")
+    }
+
+    pub(super) fn followed_by(self, then: Option<String>) -> Self {
+        Self { then, ..self }
+    }
+
+    /// Its `CREATE`, and whatever has to follow that.
+    pub(crate) fn statements(&self) -> impl Iterator<Item = String> + use<> {
+        [self.create()].into_iter().chain(self.then.clone())
     }
 
     /// For an index, on an engine that builds one beside writers.

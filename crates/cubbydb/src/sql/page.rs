@@ -1,13 +1,15 @@
 //! What the statements of a page are made from.
 
-use super::read::Reads;
+use super::read::{Reads, filtered};
+use super::{Binder, BuiltIndex};
 use crate::backend::{Effort, Read, Rows};
 use crate::error::Result;
 use crate::limits;
-use crate::query::{Direction, Order, Plan};
+use crate::manifest::Term;
+use crate::query::{Direction, Order, Plan, Seek};
 
 /// A page of documents up to this size never passes [`limits::PAGE_BYTES`].
-const SMALL: usize = limits::PAGE_BYTES / (limits::PAGE_ITEMS + 1) - limits::KEY_BYTES;
+pub(super) const SMALL: usize = limits::PAGE_BYTES / (limits::PAGE_ITEMS + 1) - limits::KEY_BYTES;
 /// Starts the size that stands in for a larger document. No JSON starts with it.
 const WITHHELD: char = '#';
 
@@ -25,8 +27,7 @@ pub(crate) struct Page<'a> {
 impl Page<'_> {
     /// Gives `id`, `data` and `seq`.
     pub(crate) fn read(&self) -> Read {
-        let Plan::Consecutive(seeks) = self.plan;
-        let exact = seeks.iter().all(|seek| !seek.scans() && !seek.sorts());
+        let exact = self.plan.seeks().iter().all(|seek| !seek.scans() && !seek.sorts());
         Read {
             statements: self.reads.dialect.page(self),
             max_rows: self.rows,
@@ -49,6 +50,39 @@ impl Page<'_> {
         }
         let size = self.reads.dialect.size(column);
         format!("CASE WHEN {size} <= {SMALL} THEN {column} ELSE '{WITHHELD}' || {size} END")
+    }
+
+    /// The text that adds a key for each field of the whole order to a select list, under a name.
+    pub(super) fn named_keys(&self, key: impl Fn(&Term) -> String) -> String {
+        named(&self.order.iter().map(|(term, _)| key(term)).collect::<Vec<_>>()).1
+    }
+
+    /// The terms of an `ORDER BY` on those names, for the whole order or a seek's part of it.
+    pub(super) fn order_of_names(&self, order: &Order, ties: Direction) -> String {
+        let place = |(term, _): &(Term, _)| self.order.iter().position(|(other, _)| other == term);
+        let names: Vec<_> = order.iter().filter_map(place).map(name).collect();
+        order_by(order, &names, "seq", ties)
+    }
+
+    /// A query for the `seq` and the named keys of the first documents in a seek over entries, which
+    /// also pass `more` tests.
+    pub(super) fn first_entries(
+        &self,
+        binder: &mut Binder<'_>,
+        seek: &Seek<'_>,
+        index: &BuiltIndex,
+        more: Vec<String>,
+    ) -> String {
+        // A walk that follows the order stops early, and so cannot first gather each document's entries.
+        let follows_order = seek.in_order || seek.merges || seek.leads_order;
+        let once = seek.repeats() && !follows_order && more.is_empty();
+        let (source, mut tests) = self.reads.walk_entries(binder, seek, index, once);
+        tests.splice(..0, more);
+        let distinct = if seek.repeats() && !once { "DISTINCT " } else { "" };
+        let keys = self.named_keys(|term| self.reads.key_of_entry(index, term));
+        let (matches, order) =
+            (filtered(source, &tests), self.order_of_names(&seek.order, seek.ties));
+        format!("SELECT {distinct}seq{keys} FROM {matches} ORDER BY {order} LIMIT {}", self.rows)
     }
 
     /// If any document was withheld, how many rows to read again: the page, and one more.
@@ -78,7 +112,11 @@ pub(super) fn order_by(order: &Order, keys: &[String], sequence: &str, ties: Dir
 
 /// Names for sort keys, and the text that adds the keys to a select list under those names.
 pub(super) fn named(keys: &[String]) -> (Vec<String>, String) {
-    let names: Vec<_> = (0..keys.len()).map(|number| format!("k{number}")).collect();
+    let names: Vec<_> = (0..keys.len()).map(name).collect();
     let columns = keys.iter().zip(&names).map(|(key, name)| format!(", {key} AS {name}")).collect();
     (names, columns)
+}
+
+fn name(place: usize) -> String {
+    format!("k{place}")
 }

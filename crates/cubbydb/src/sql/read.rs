@@ -7,7 +7,7 @@ use super::{Binder, BuiltIndex, Dialect, Table};
 use crate::backend::{Effort, Read, Statement};
 use crate::key::{Key, KeyRange};
 use crate::manifest::Term;
-use crate::query::{Plan, Seek, SortKey};
+use crate::query::SortKey;
 use crate::{json, limits};
 
 /// The most expired rows that a walk holds in a list.
@@ -88,70 +88,6 @@ impl Reads<'_> {
         Read::new(vec![binder.finish(sql)], Effort::Unknown)
     }
 
-    /// Rows whose numbers add up to the plan's matches.
-    pub(crate) fn count(&self, plan: &Plan<'_>) -> Read {
-        let Plan::Consecutive(seeks) = plan;
-        let count = |seek| {
-            let mut binder = Binder::new(self.dialect);
-            let (source, tests) = self.walk(&mut binder, seek);
-            let every = format!("SELECT count(*) FROM {}", filtered(source, &tests));
-            let sql = match self.now.map(|now| binder.integer(now)) {
-                None => every,
-                Some(now) if tests.is_empty() => {
-                    format!("SELECT ({every}) - ({every} WHERE expires_at <= {now})")
-                }
-                Some(now) if self.dialect.engine().reads_index_alone => {
-                    self.count_live(&every, &tests, &now)
-                }
-                // An engine that takes no hints must be kept from finding expired rows by the seek's index.
-                Some(now) => {
-                    let unindexed = binder.conditions(self.table, &seek.conditions, &[]);
-                    self.count_live(&every, &unindexed, &now)
-                }
-            };
-            binder.finish(sql)
-        };
-        let bounded = seeks.iter().all(|seek| seek.index.is_some());
-        Read::new(
-            seeks.iter().map(count).collect(),
-            if bounded { Effort::Unknown } else { Effort::Large },
-        )
-    }
-
-    /// An index alone counts `every` match. Rows are read only to tell the expired ones among them, so
-    /// this reads the matches or the expired rows, whichever are fewer.
-    fn count_live(&self, every: &str, tests: &[String], now: &str) -> String {
-        let (expired, tests, live) = (self.expired(now), all(tests), live(now));
-        format!(
-            "WITH found(n) AS ({every}) \
-             SELECT CASE WHEN (SELECT 1 FROM {expired} LIMIT 1 OFFSET (SELECT n FROM found)) IS NULL \
-             THEN (SELECT n FROM found) - (SELECT count(*) FROM {expired} AND {tests}) \
-             ELSE ({every} AND {live}) END AS n"
-        )
-    }
-
-    /// A row, if the stretch of the index that a seek walks has more than this many entries.
-    pub(crate) fn entry_beyond(&self, seek: &Seek<'_>, entries: i64) -> Read {
-        let (dialect, mut binder) = (self.dialect, Binder::new(self.dialect));
-        let mut bounds = seek.conditions.clone();
-        for (term, _) in seek.conditions.iter().filter(|(term, _)| !seek.bounded.contains(term)) {
-            bounds.remove(term);
-        }
-        let matches =
-            filtered(self.source(seek), &binder.conditions(self.table, &bounds, seek.bounded));
-        // Without an order, PostgreSQL may gather the whole stretch before it gives a row.
-        let order = match seek.index.filter(|_| !dialect.engine().reads_index_alone) {
-            Some(index) => {
-                let keys: Vec<_> = index.fields.iter().map(|term| self.sort_key(term)).collect();
-                format!("ORDER BY {}", keys.join(", "))
-            }
-            None => String::new(),
-        };
-        let sql =
-            format!("SELECT 1 FROM {matches} {order} LIMIT 1 OFFSET {}", binder.integer(entries));
-        Read::new(vec![binder.finish(sql)], Effort::Unknown)
-    }
-
     /// The ids of a few documents that would clash with each other in a unique index.
     pub(crate) fn clashing_ids(&self, index: &BuiltIndex) -> Read {
         let mut binder = Binder::new(self.dialect);
@@ -163,20 +99,8 @@ impl Reads<'_> {
         Read::new(vec![binder.finish(sql + " ORDER BY seq LIMIT 5")], Effort::Large)
     }
 
-    /// What a seek reads from, and its tests. Expiry is the caller's to add.
-    pub(super) fn walk(&self, binder: &mut Binder<'_>, seek: &Seek<'_>) -> (String, Vec<String>) {
-        let mut tests = binder.conditions(self.table, &seek.conditions, seek.bounded);
-        tests.extend(binder.stretch(seek));
-        (self.source(seek), tests)
-    }
-
     pub(super) fn sort_key(&self, term: &Term) -> String {
         self.table.sort_key(self.dialect, term)
-    }
-
-    fn source(&self, seek: &Seek<'_>) -> String {
-        let built = seek.index.and_then(|index| self.table.index(&index.fields));
-        built.map_or_else(|| self.table.name(), |index| self.through(&index.name()))
     }
 
     /// The table, to be read through this index.
@@ -189,13 +113,13 @@ impl Reads<'_> {
 
     /// A condition that the row has not expired.
     pub(super) fn live(&self, binder: &mut Binder<'_>) -> Option<String> {
-        Some(live(&binder.integer(self.now?)))
+        Some(live(&binder.now(self.now?)))
     }
 
     /// The same for a walk that may need only an index. SQLite then reads no row, unless so many have
     /// expired that a list of them would cost more.
     pub(super) fn live_in_index(&self, binder: &mut Binder<'_>) -> Option<String> {
-        let now = binder.integer(self.now?);
+        let now = binder.now(self.now?);
         let (none, expired, live) = (self.none_expired(&now), self.expired(&now), live(&now));
         let few = match self.dialect.engine().reads_index_alone {
             true => format!(
@@ -208,7 +132,7 @@ impl Reads<'_> {
     }
 
     /// What follows `FROM` to give the rows that have expired.
-    fn expired(&self, now: &str) -> String {
+    pub(super) fn expired(&self, now: &str) -> String {
         format!("{} WHERE expires_at <= {now}", self.through(&self.table.expiry_index().name))
     }
 

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-
-use super::Dialect;
-use crate::manifest::{Index, Term};
+use super::built::{Built, SIDE};
+use super::{BuiltIndex, BuiltSearch, By, Dialect};
+use crate::manifest::{Declaration, Index, Term, TextIndex};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Table {
     pub(crate) number: i64,
     pub(crate) indexes: Vec<BuiltIndex>,
+    /// The plugin's search and the host's.
+    pub(crate) searches: Vec<BuiltSearch>,
     /// The terms whose sort keys have a column each. They are settled when the table is made, since
     /// adding one would rewrite it. The table itself says which they are, and the catalog does not.
     pub(crate) key_columns: BTreeSet<Term>,
@@ -18,7 +19,7 @@ pub(crate) struct Table {
 
 impl Table {
     pub(crate) const fn bare(number: i64) -> Self {
-        Self { number, indexes: Vec::new(), key_columns: BTreeSet::new() }
+        Self { number, indexes: Vec::new(), searches: Vec::new(), key_columns: BTreeSet::new() }
     }
 
     /// A term's sort key as this table's indexes have it.
@@ -31,7 +32,8 @@ impl Table {
     pub(crate) fn choose_key_columns(&mut self, dialect: &dyn Dialect) {
         let has_column =
             |term: &&Term| dialect.stored_keys().and_then(|keys| keys.column(term)).is_some();
-        let terms = self.indexes.iter().flat_map(|index| &index.fields);
+        let plain = self.indexes.iter().filter(|index| index.elements().is_none());
+        let terms = plain.flat_map(|index| &index.fields);
         self.key_columns = terms.filter(has_column).cloned().collect();
     }
 
@@ -41,7 +43,51 @@ impl Table {
 
     /// Whether this has the form of a table's name.
     pub(crate) fn is_name(name: &str) -> bool {
-        name.strip_prefix("cubby_c").is_some_and(|number| number.parse::<u64>().is_ok())
+        let number = name.strip_prefix("cubby_c").or(name.strip_prefix(SIDE));
+        number.is_some_and(|number| number.trim_end_matches("_marks").parse::<u64>().is_ok())
+    }
+
+    /// Whether a table with this name is one that triggers keep.
+    pub(crate) fn is_side(name: &str) -> bool {
+        name.starts_with(SIDE)
+    }
+
+    /// The table that a trigger with this name keeps, if it is such a one.
+    pub(crate) fn side_of(trigger: &str) -> Option<&str> {
+        let (side, _) = trigger.rsplit_once('_')?;
+        side.strip_prefix(SIDE)?.parse::<u64>().ok().map(|_| side)
+    }
+
+    /// From the list that the catalog has for it.
+    pub(crate) fn with_built(mut self, list: Vec<Built>) -> Self {
+        for built in list {
+            match built {
+                Built::Index(index) => self.indexes.push(index),
+                Built::Search(search) => self.searches.push(search),
+            }
+        }
+        self
+    }
+
+    pub(crate) fn built(&self) -> Vec<Built> {
+        let indexes = self.indexes.iter().cloned().map(Built::Index);
+        indexes.chain(self.searches.iter().cloned().map(Built::Search)).collect()
+    }
+
+    /// What the plugin, the host or both have declared. The host's search comes before the plugin's.
+    pub(crate) fn declaration(&self, name: &str, by: By) -> Declaration {
+        let index = |built: &BuiltIndex| Index {
+            unique: built.unique.is_some() && by != By::Host,
+            ..built.declared()
+        };
+        let indexes = self.indexes.iter().filter(|built| built.by.meets(by)).map(index).collect();
+        let searches = self.searches.iter().filter(|built| built.by.meets(by));
+        let search = searches.max_by_key(|built| built.by.meets(By::Host));
+        Declaration { name: name.to_owned(), indexes, search: search.map(|it| it.search.clone()) }
+    }
+
+    pub(crate) fn search(&self, index: &TextIndex) -> Option<&BuiltSearch> {
+        self.searches.iter().find(|built| built.search == *index)
     }
 
     /// Whether this has the form of a [`BuiltIndex`]'s names.
@@ -61,30 +107,5 @@ impl Table {
     /// The declaration that the unique index with this name enforces.
     pub(crate) fn constraint(&self, name: &str) -> Option<&BuiltIndex> {
         self.indexes.iter().find(|index| index.unique_name().is_some_and(|unique| unique == name))
-    }
-}
-
-/// A declared index as it exists in the database. This is also its JSON form in the catalog.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct BuiltIndex {
-    pub(crate) fields: Vec<Term>,
-    /// Numbers the index that serves queries.
-    pub(crate) number: i64,
-    /// Numbers a second, partial index that keeps strings, numbers and booleans unique.
-    pub(crate) unique: Option<i64>,
-}
-
-impl BuiltIndex {
-    pub(crate) fn name(&self) -> String {
-        format!("cubby_i{}", self.number)
-    }
-
-    pub(crate) fn unique_name(&self) -> Option<String> {
-        self.unique.map(|number| format!("cubby_u{number}"))
-    }
-
-    pub(crate) fn declared(&self) -> Index {
-        Index { fields: self.fields.clone(), unique: self.unique.is_some() }
     }
 }

@@ -75,6 +75,27 @@ impl Writes<'_> {
         )))
     }
 
+    /// The same for a patch of the rows that `matches` gives, as a `FROM` would.
+    pub(super) fn patches_fit(
+        &self,
+        binder: &mut Binder<'_>,
+        patched: &str,
+        matches: &str,
+    ) -> Option<String> {
+        self.fits(binder, |_| {
+            let dialect = self.dialect;
+            let fresh = dialect.rows_of(&format!("SELECT {patched} AS data FROM {matches}"));
+            let indexed = self.indexed().map(|indexed| format!(" + {}", indexed.in_row(dialect)));
+            let (id, data, indexed) =
+                (dialect.size("id"), dialect.size("data"), indexed.unwrap_or_default());
+            let stored = format!(
+                "SELECT count(*) AS records, coalesce(sum({data}{indexed}), 0) \
+             + (SELECT coalesce(sum({id}), 0) FROM {matches}) AS bytes FROM ({fresh}) AS fresh"
+            );
+            (stored, format!("seq {}", dialect.in_query(&format!("SELECT seq FROM {matches}"))))
+        })
+    }
+
     /// The same for one key. `document` gives what would be stored, or null if the step will not apply.
     pub(super) fn one_fits(
         &self,

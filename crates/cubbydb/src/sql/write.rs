@@ -1,16 +1,15 @@
 //! The statements that carry out a write's steps. Each sets a new revision itself. Those that may
-//! create a row are in `insert`.
+//! create a row are in `insert`, and those that take a filter in `filtered`.
 
 use super::binder::{all, live};
 use super::dialect::StoredKeys;
-use super::read::{Reads, by_ids};
-use super::upkeep::Upkeep;
+use super::read::by_ids;
 use super::{Binder, Dialect, Table};
 use crate::backend::Statement;
 use crate::json::Document;
 use crate::key::{Key, Revision};
 use crate::manifest::Index;
-use crate::query::{Conditions, Plan};
+
 use crate::quota::Quota;
 use crate::write::{Put, Step, Ttl};
 
@@ -34,10 +33,10 @@ pub(crate) struct Writes<'a> {
 }
 
 /// The new values of a row's columns. Those left out stay as they are.
-struct Changes {
-    data: String,
-    keys: Option<String>,
-    expiry: Option<String>,
+pub(super) struct Changes {
+    pub(super) data: String,
+    pub(super) keys: Option<String>,
+    pub(super) expiry: Option<String>,
 }
 
 impl Writes<'_> {
@@ -47,6 +46,10 @@ impl Writes<'_> {
             Step::Put(items) => return self.put(items),
             Step::Delete(keys) => return self.delete(keys),
             Step::DeleteWhere(conditions) => return self.delete_where(conditions),
+            Step::UpdateWhere { conditions, patch, ttl } => {
+                return vec![self.update_where(conditions, patch, *ttl)];
+            }
+            Step::Expire { key, ttl } => return vec![self.expire(key, *ttl)],
             Step::Check { key, expected } => return self.check(key, expected.as_ref()),
             Step::PutIf { put, expected: None } => self.create(&mut binder, put),
             Step::Upsert { edit, create } => self.upsert(&mut binder, edit, create),
@@ -89,26 +92,15 @@ impl Writes<'_> {
         (!locks.is_empty()).then(|| binder.finish(format!("SELECT {}", locks.join(", "))))
     }
 
-    /// The numbers in its rows add up to the documents that it removes.
-    fn delete_where(&self, conditions: &Conditions) -> Vec<Statement> {
-        let Self { dialect, table, name_indexes, .. } = *self;
-        let reads = Reads { dialect, table, name_indexes, now: Some(self.now) };
-        let plan = Plan::matching(self.declared, conditions.clone());
-        if conditions.is_empty() && dialect.engine().counts_before_clearing {
-            let mut statements = reads.count(&plan).statements;
-            statements.push(Upkeep { dialect, table }.clear());
-            return statements;
-        }
-        let Plan::Consecutive(seeks) = plan;
-        let delete = |seek| {
-            let mut binder = Binder::new(dialect);
-            let (source, mut tests) = reads.walk(&mut binder, seek);
-            tests.extend(reads.live(&mut binder));
-            tests.extend(dialect.lock(&mut binder, table, None));
-            let sql = format!("DELETE FROM {source} WHERE {}", all(&tests));
-            Statement { counted: true, ..binder.finish(sql) }
-        };
-        seeks.iter().map(delete).collect()
+    /// Gives a row if the document was there.
+    fn expire(&self, key: &Key, ttl: Option<Ttl>) -> Statement {
+        let mut binder = Binder::new(self.dialect);
+        let (table, stamp) = (self.table.name(), self.stamp(&mut binder));
+        let (expiry, test) = (self.expiry(&mut binder, ttl), binder.id_is(key.as_str()));
+        let live = live(&self.now(&mut binder));
+        binder.finish(format!(
+            "UPDATE {table} SET {stamp}, expires_at = {expiry} WHERE {test} AND {live} RETURNING 1"
+        ))
     }
 
     /// Gives a row for each document: 1, or 0 if it had expired.
@@ -173,7 +165,23 @@ impl Writes<'_> {
     }
 
     pub(super) fn now(&self, binder: &mut Binder<'_>) -> String {
-        binder.integer(self.now)
+        binder.now(self.now)
+    }
+
+    /// The assignments that every update makes.
+    fn stamp(&self, binder: &mut Binder<'_>) -> String {
+        format!("revision = {}, updated_at = {}", self.dialect.new_revision(), self.now(binder))
+    }
+
+    pub(super) fn assignments(
+        &self,
+        binder: &mut Binder<'_>,
+        Changes { data, keys, expiry }: Changes,
+    ) -> String {
+        let expiry = expiry.map(|expiry| format!(", expires_at = {expiry}"));
+        let keys = keys.map(|keys| format!(", keys = {keys}"));
+        let [expiry, keys] = [expiry, keys].map(Option::unwrap_or_default);
+        format!("data = {data}, {}{expiry}{keys}", self.stamp(binder))
     }
 
     pub(super) fn expiry(&self, binder: &mut Binder<'_>, ttl: Option<Ttl>) -> String {
@@ -184,22 +192,15 @@ impl Writes<'_> {
         &self,
         binder: &mut Binder<'_>,
         key: &Key,
-        Changes { data, keys, expiry }: Changes,
+        changes: Changes,
         test: &str,
         result: &str,
     ) -> String {
-        let (table, revision, now) =
-            (self.table.name(), self.dialect.new_revision(), self.now(binder));
-        let live = live(&now);
+        let (table, live, data) = (self.table.name(), live(&self.now(binder)), &changes.data);
         let document =
             |_: &mut Binder<'_>| format!("(SELECT {data} FROM {table} WHERE {test} AND {live})");
         let fits = self.one_fits(binder, key, document).map(|fits| format!(" AND {fits}"));
-        let expiry = expiry.map(|expiry| format!(", expires_at = {expiry}"));
-        let keys = keys.map(|keys| format!(", keys = {keys}"));
-        let [fits, expiry, keys] = [fits, expiry, keys].map(Option::unwrap_or_default);
-        format!(
-            "UPDATE {table} SET data = {data}, revision = {revision}, updated_at = {now}{expiry}{keys} \
-             WHERE {test} AND {live}{fits} RETURNING {result}"
-        )
+        let (fits, changes) = (fits.unwrap_or_default(), self.assignments(binder, changes));
+        format!("UPDATE {table} SET {changes} WHERE {test} AND {live}{fits} RETURNING {result}")
     }
 }

@@ -8,11 +8,11 @@ use crate::catalog::{self, Builds, Edit, Owner, PluginRecord, TableName, keys, m
 use crate::database::Database;
 use crate::error::{Error, ErrorKind, Quoted, Result};
 use crate::limits;
-use crate::manifest::{Index, Manifest, check_bump};
+use crate::manifest::{Declaration, Index, Manifest, check_bump};
 use crate::plugin::{IndexChange, LoadReport, Plugin};
 use crate::sql::read::Reads;
-use crate::sql::{BuiltIndex, Table};
-use crate::table::{Route, expiry};
+use crate::sql::{BuiltIndex, By, Table};
+use crate::table::{BoundTable, Route, expiry};
 
 pub(super) async fn load(
     database: &Arc<Database>,
@@ -43,8 +43,7 @@ pub(super) async fn load(
     for warning in &warnings {
         tracing::warn!(plugin = manifest.id, "{warning}");
     }
-    let report =
-        LoadReport { built: only_in(&after, &before), dropped: only_in(&before, &after), warnings };
+    let report = LoadReport { warnings, ..report(&before, &after) };
     meters::match_quota(database, owner, true).await?;
     keys::hand_over(database, &after).await?;
     Plugin::new(database, owner, manifest, after, report)
@@ -70,7 +69,7 @@ pub(super) async fn purge(database: &Database, owner: &Owner) -> Result<bool> {
 /// Replaces a record with what `decide` makes of it, and gives both. If the documents do not allow a
 /// new unique index, the error names some of them.
 pub(crate) async fn install(
-    database: &Database,
+    database: &Arc<Database>,
     owner: &Owner,
     decide: impl Fn(PluginRecord, &mut dyn FnMut() -> i64) -> Result<PluginRecord>,
 ) -> Result<(PluginRecord, PluginRecord)> {
@@ -83,7 +82,11 @@ pub(crate) async fn install(
         });
         let name = match changed.await {
             Err(Fault::Duplicate(name)) => name,
-            before => return Ok((before?, after)),
+            before => {
+                let before = before?;
+                build_words(database, owner, &after).await;
+                return Ok((before, after));
+            }
         };
         let found =
             after.tables.iter().find_map(|(of, table)| Some((of, table, table.constraint(&name)?)));
@@ -98,13 +101,21 @@ pub(crate) async fn install(
     }
 }
 
+/// Enters the documents into the word indexes that are new, or whose build was cut short.
+pub(crate) async fn build_words(database: &Arc<Database>, owner: &Owner, record: &PluginRecord) {
+    for (name, table) in record.tables.iter().filter(|(_, table)| !table.searches.is_empty()) {
+        BoundTable::new(database, owner, name, table.clone(), None).build_words().await;
+    }
+}
+
 /// Every index costs each connection memory, and a load time, even with no data.
 pub(super) fn check_index_count(
     database: &Database,
     owner: &Owner,
     record: &PluginRecord,
 ) -> Result<()> {
-    let count: usize = record.tables.values().map(|table| table.indexes.len()).sum();
+    let declared = record.tables.values().map(|table| table.declaration("", By::Plugin));
+    let count: usize = declared.map(|it| it.indexes.len() + usize::from(it.search.is_some())).sum();
     let Some(cap) = database.host.max_indexes.filter(|cap| count > *cap) else { return Ok(()) };
     let message = format!("the plugin \"{owner}\" has {count} indexes, and the host allows {cap}");
     Err(Error::new(ErrorKind::QuotaExceeded, message).with_suggestion(
@@ -114,22 +125,26 @@ pub(super) fn check_index_count(
 
 /// PostgreSQL has room for only so much of a name. One that a store has already goes on working.
 fn check_new_names(manifest: &Manifest, record: &PluginRecord) -> Result<()> {
-    let check = |name: &str, what| {
-        let within = limits::check(name.len(), limits::NAME_CHARS, what);
-        within.map_err(|error| error.context(Quoted(name)).with_suggestion("give it a shorter one"))
-    };
     for collection in &manifest.collections {
         let table = record.tables.get(&collection.into());
         if table.is_none() {
-            check(&collection.name, "characters in a collection's name")?;
+            check_name(&collection.name, "characters in a collection's name")?;
         }
-        let known = table.iter().flat_map(|table| &table.indexes).flat_map(|index| &index.fields);
-        let known: HashSet<_> = known.collect();
-        for term in collection.fields().filter(|term| !known.contains(term)) {
-            check(term.as_str(), "characters in an indexed field's name")?;
-        }
+        check_new_terms(collection, table)?;
     }
     Ok(())
+}
+
+pub(super) fn check_new_terms(collection: &Declaration, table: Option<&Table>) -> Result<()> {
+    let known = table.iter().flat_map(|table| &table.indexes).flat_map(|index| &index.fields);
+    let known: HashSet<_> = known.collect();
+    let mut new = collection.fields().filter(|term| !known.contains(term));
+    new.try_for_each(|term| check_name(term.as_str(), "characters in an indexed field's name"))
+}
+
+fn check_name(name: &str, what: &str) -> Result<()> {
+    let within = limits::check(name.len(), limits::NAME_CHARS, what);
+    within.map_err(|error| error.context(Quoted(name)).with_suggestion("give it a shorter one"))
 }
 
 /// The error for a unique index that the stored documents do not allow.
@@ -151,6 +166,28 @@ async fn duplicates(
     );
     let error = Error::new(ErrorKind::UniqueViolation, message).with_field(index.field_list());
     Err(error.with_suggestion("change or delete the duplicates and load the plugin again"))
+}
+
+/// What was built and dropped between two records.
+pub(super) fn report(before: &PluginRecord, after: &PluginRecord) -> LoadReport {
+    LoadReport {
+        built: only_in(after, before),
+        dropped: only_in(before, after),
+        built_search: searches_only_in(after, before),
+        dropped_search: searches_only_in(before, after),
+        warnings: Vec::new(),
+    }
+}
+
+fn searches_only_in(record: &PluginRecord, other: &PluginRecord) -> Vec<String> {
+    let differs = |(name, table): &(&TableName, &Table)| {
+        let twin = other.tables.get(*name);
+        table
+            .searches
+            .iter()
+            .any(|built| twin.and_then(|twin| twin.search(&built.search)).is_none())
+    };
+    record.tables.iter().filter(differs).map(|(name, _)| name.to_string()).collect()
 }
 
 fn only_in(record: &PluginRecord, other: &PluginRecord) -> Vec<IndexChange> {

@@ -1,5 +1,6 @@
 //! The host's handle on a database.
 
+mod additions;
 pub(crate) mod connect;
 #[cfg(feature = "encryption")]
 mod encryption;
@@ -13,6 +14,7 @@ mod succession;
 mod tokens;
 mod upkeep;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -21,11 +23,12 @@ use std::time::Duration;
 pub use options::{Durability, Options};
 pub use registry::Registry;
 
-use crate::catalog::{Owner, keys};
+use crate::catalog::Owner;
 use crate::database::Database;
 use crate::error::Result;
-use crate::manifest::Manifest;
-use crate::plugin::{Kv, LoadReport, Plugin};
+use crate::manifest::{Additions, Manifest};
+use crate::plugin::{Kv, Plugin};
+use crate::sql::By;
 use crate::timer::within;
 
 /// An open database. It belongs to the host, which gives each plugin a [`Plugin`] and nothing more.
@@ -45,6 +48,9 @@ pub struct PluginInfo {
     pub installed: bool,
     /// Collections that are no longer declared. Their documents stay until the plugin is purged.
     pub retained: Vec<String>,
+    /// What the host has [added](Store::extend), by collection.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub additions: BTreeMap<String, Additions>,
 }
 
 impl Store {
@@ -84,12 +90,7 @@ impl Store {
 
     /// The handle of an installed plugin, as any process last loaded it.
     pub async fn plugin(&self, id: &str) -> Result<Option<Plugin>> {
-        let Some(owner) = Owner::plugin(id) else { return Ok(None) };
-        let record = self.0.record(&owner).await?.filter(|record| record.installed);
-        let Some(record) = record else { return Ok(None) };
-        lifecycle::check_index_count(&self.0, &owner, &record)?;
-        keys::look_up(&self.0, &record).await?;
-        Plugin::new(&self.0, &owner, record.manifest(id), record, LoadReport::default()).map(Some)
+        self.installed(id, By::Plugin).await
     }
 
     /// Every plugin that the store holds data for, in order of id.
@@ -97,7 +98,12 @@ impl Store {
         let plugins =
             self.0.catalog(None).await?.owners.into_iter().filter_map(|(owner, record)| {
                 let (manifest, retained) = (record.manifest(owner.plugin_id()?), record.retained());
-                Some(PluginInfo { manifest, installed: record.installed, retained })
+                Some(PluginInfo {
+                    manifest,
+                    installed: record.installed,
+                    retained,
+                    additions: record.additions(),
+                })
             });
         Ok(plugins.collect())
     }

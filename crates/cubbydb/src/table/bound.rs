@@ -3,12 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use parking_lot::Mutex;
+
 use super::Route;
 use crate::backend::{Effort, Fault, Read, Rows};
 use crate::catalog::{Owner, TableName};
-use crate::database::Database;
+use crate::database::{Backlog, Database};
 use crate::error::Result;
-use crate::manifest::{Declaration, Index};
+use crate::manifest::Declaration;
 use crate::quota::Quota;
 use crate::shares::Share;
 use crate::sql::Table;
@@ -27,6 +29,9 @@ pub(crate) struct BoundTable {
     pub(super) takes_keys: bool,
     /// Set once another load has dropped an index that this handle knew.
     indexes_changed: AtomicBool,
+    /// The table as it was last seen, which changes when a side table proves to be gone.
+    latest: Mutex<Arc<Table>>,
+    pub(super) backlog: Option<Arc<Backlog>>,
 }
 
 impl BoundTable {
@@ -35,20 +40,44 @@ impl BoundTable {
         owner: &Owner,
         name: &TableName,
         table: Table,
-        declared: &[Index],
+        declared: Option<&Declaration>,
     ) -> Self {
         let takes_keys = database.takes_keys.lock().contains(&table.number);
+        let backlog = || Arc::clone(database.backlogs.lock().entry(table.number).or_default());
         Self {
+            backlog: (!table.searches.is_empty()).then(backlog),
+            latest: Arc::new(table.clone()).into(),
             share: database.shares.of(owner.to_string()),
             takes_keys,
             database: Arc::clone(database),
             owner: owner.clone(),
             name: name.clone(),
-            declaration: Declaration { name: name.to_string(), indexes: declared.to_vec() },
+            declaration: declared.cloned().unwrap_or_else(|| Declaration::new(name.as_str())),
             table,
             quota: owner.plugin_id().and_then(|id| database.host.quotas.get(id)).copied(),
             indexes_changed: false.into(),
         }
+    }
+
+    /// The same table, for work that outlasts a call.
+    pub(super) fn twin(&self) -> Self {
+        Self::new(&self.database, &self.owner, &self.name, Table::clone(&self.latest()), None)
+    }
+
+    pub(super) fn latest(&self) -> Arc<Table> {
+        Arc::clone(&self.latest.lock())
+    }
+
+    /// After a statement has missed a table. Gives whether that may be a side table which a later load has
+    /// dropped, and which statements from now on do without.
+    pub(super) async fn look_again(&self, route: &Route, known: &Table) -> bool {
+        let Ok(mut record) = self.record(route).await else { return false };
+        let now = record.tables.remove(&self.name);
+        let Some(now) = now.filter(|now| now.number == known.number && now != known) else {
+            return false;
+        };
+        *self.latest.lock() = Arc::new(now);
+        true
     }
 
     /// Runs what `build` gives. Rows that have expired by `now` are absent; with `None`, all count.
@@ -58,12 +87,13 @@ impl BoundTable {
         now: Option<i64>,
         build: impl Fn(&Reads<'_>) -> Read,
     ) -> Result<Rows> {
-        let (dialect, table) = (self.database.dialect, &self.table);
         loop {
+            let (dialect, table) = (self.database.dialect, &*self.latest());
             let reads = Reads { dialect, table, name_indexes: self.names_indexes(), now };
             match self.read_in_turn(route, build(&reads)).await {
                 Ok(rows) => return Ok(rows),
                 Err(Fault::MissingIndex) if reads.name_indexes => self.forget_indexes(),
+                Err(Fault::MissingTable) if Box::pin(self.look_again(route, table)).await => {}
                 Err(fault) => return Err(Box::pin(self.explain(route, fault)).await),
             }
         }

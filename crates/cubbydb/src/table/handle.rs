@@ -56,13 +56,19 @@ impl Handle {
         rows.first().map(|row| Ok((parse(row.text(0)?)?, row.text(1)?.parse()?))).transpose()
     }
 
+    /// A document's `revision`, `created_at`, `updated_at` and `expires_at`, if it is there.
+    pub(crate) async fn describe(&self, id: &str) -> Result<Rows> {
+        let key = Key::new(id)?;
+        self.read(|reads| reads.one("revision, created_at, updated_at, expires_at", &key)).await
+    }
+
     /// Applies one step. Gives `None` if its condition failed.
     pub(crate) async fn apply(&self, step: &Step) -> Result<Option<Effect>> {
         Ok(apply(&self.route, &[(&self.bound, step)]).await?.ok().and_then(|mut all| all.pop()))
     }
 
-    /// Applies a step that removes documents, and gives how many.
-    pub(crate) async fn remove(&self, step: &Step) -> Result<u64> {
+    /// Applies a step that gives a number of documents.
+    pub(crate) async fn count(&self, step: &Step) -> Result<u64> {
         match self.apply(step).await? {
             Some(Effect::Existed(count) | Effect::Matched(count)) => Ok(count),
             _ => Ok(0),

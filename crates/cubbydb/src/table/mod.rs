@@ -8,6 +8,7 @@ mod handle;
 mod page;
 mod provider;
 mod route;
+mod search;
 #[cfg(test)]
 mod signal_tests;
 mod unordered;
@@ -17,4 +18,5 @@ pub(crate) use bound::BoundTable;
 pub(crate) use handle::{Handle, decode};
 pub(crate) use provider::SqlProvider;
 pub(crate) use route::Route;
+pub(crate) use search::Verdict;
 pub(crate) use write::apply;

@@ -9,6 +9,9 @@ use crate::sql::page::Page;
 /// The most that a reply takes for an item beside its id and its document, if all of the id is escaped.
 const FRAME_BYTES: usize = 5 * limits::KEY_BYTES + 64;
 
+/// A negation that leaves at most this many entries in each stretch of an index is sought there.
+const FEW: i64 = 500;
+
 impl Handle {
     /// Gives `each` the id and the text of the page's documents, and then the cursor if more follow.
     /// The documents and the cursor together fit in `max_bytes`, if the documents alone do.
@@ -23,10 +26,17 @@ impl Handle {
             (&self.bound.declaration, self.bound.owner.plugin_id().unwrap_or_default());
         let query = query.resolve(declaration)?;
         let cursors = Cursors { plugin, collection: declaration.name(), order: &query.order };
-        let plan = query.plan(match cursor {
+        let position = match cursor {
             Some(cursor) => Some(self.position(&cursors, &cursor).await?),
             None => None,
-        });
+        };
+        let mut plan = query.plan(position.as_ref());
+        if let Some(sought) = query.by_negation().map(|query| query.plan(position.as_ref()))
+            && Box::pin(self.read(|reads| reads.entry_beyond(sought.seeks(), FEW))).await?.len()
+                == 0
+        {
+            plan = sought;
+        }
         if asked > Some(size) {
             self.warn_of_high_limit(plugin);
         }

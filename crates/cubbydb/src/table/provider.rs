@@ -45,7 +45,7 @@ impl SqlProvider {
         name: &TableName,
         table: &Table,
     ) -> Self {
-        Self { bound: BoundTable::new(database, owner, name, table.clone(), &[]), as_of: None }
+        Self { bound: BoundTable::new(database, owner, name, table.clone(), None), as_of: None }
     }
 
     pub(crate) fn at_time(self, moment: Timestamp) -> Self {

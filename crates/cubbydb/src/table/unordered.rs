@@ -28,7 +28,10 @@ impl Handle {
         loop {
             let effort = if span <= SHORT { Effort::Small } else { Effort::Unknown };
             let budget = span.saturating_mul(entries);
-            let beyond = self.read(|reads| Read { effort, ..reads.entry_beyond(seek, budget) });
+            let beyond = self.read(|reads| Read {
+                effort,
+                ..reads.entry_beyond(std::slice::from_ref(seek), budget)
+            });
             if beyond.await?.first().is_none() {
                 return Ok(None);
             }

@@ -4,6 +4,7 @@
 //! pays for that up front. One that is refused removes those in its way, and is then sent again.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::route::Turn;
 use super::{BoundTable, Route, expirer, expiry};
@@ -11,9 +12,10 @@ use crate::backend::{Fault, Obstacle, Rows, Statement, Unmet};
 use crate::catalog::meters;
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::sql::Table;
 use crate::sql::upkeep::first_expiries;
 use crate::sql::write::Writes;
-use crate::write::{Effect, Step};
+use crate::write::{EACH, Effect, Step};
 
 /// Steps, each with its table. All the tables have one owner.
 type Steps<'a> = [(&'a BoundTable, &'a Step)];
@@ -34,21 +36,44 @@ pub(crate) async fn apply(route: &Route, steps: &Steps<'_>) -> Result<Result<Vec
     };
     loop {
         let now = database.now();
-        let (statements, starts) = statements(steps, now, &tried);
+        let known: Vec<_> = steps.iter().map(|(bound, _)| bound.latest()).collect();
+        let (statements, starts) = statements(steps, &known, now, &tried);
         let fault = match route.write_in_turn(database, &tables, statements, turn).await {
             Ok(Ok(results)) => {
                 let expiries = steps.iter().filter_map(|(_, step)| step.first_expiry(now));
                 expirer::expect(database, expiries.min());
-                return effects(steps, &starts, &results).map(Ok);
+                let effects = effects(steps, &starts, &results)?;
+                for ((bound, step), effect) in
+                    steps.iter().zip(&effects).filter(|_| route.is_direct())
+                {
+                    let weight = if let Effect::Matched(count) = effect {
+                        EACH * *count as usize
+                    } else {
+                        step.weight()
+                    };
+                    if bound.owe_merge(weight) && matches!(turn, Turn::Large(_)) {
+                        Box::pin(bound.merge_words()).await;
+                    }
+                }
+                return Ok(Ok(effects));
             }
             Ok(Err(Unmet(at))) => return Ok(Err(starts[1..].partition_point(|next| *next <= at))),
             Err(fault) => fault,
         };
         let again = match &fault {
-            Fault::DocumentTooLarge if steps.len() > 1 => return Err(over_share(steps)),
+            Fault::DocumentTooLarge if patched_bytes(steps) < limits::DOCUMENT_BYTES => {
+                return Err(over_share(steps));
+            }
             Fault::MissingIndex => {
                 steps.iter().for_each(|(bound, _)| bound.forget_indexes());
                 once(&mut tried.unnamed_indexes)
+            }
+            Fault::MissingTable => {
+                let mut has_changed = false;
+                for ((bound, _), known) in steps.iter().zip(&known) {
+                    has_changed |= Box::pin(bound.look_again(route, known)).await;
+                }
+                has_changed
             }
             _ if one_try => false,
             Fault::Obstacle(Obstacle::Expired) => once(&mut tried.renewing),
@@ -91,11 +116,16 @@ fn once(tried: &mut bool) -> bool {
 }
 
 /// The statements, with the place where each step's begin and then their end.
-fn statements(steps: &Steps<'_>, now: i64, tried: &Tried) -> (Vec<Statement>, Vec<usize>) {
+fn statements(
+    steps: &Steps<'_>,
+    tables: &[Arc<Table>],
+    now: i64,
+    tried: &Tried,
+) -> (Vec<Statement>, Vec<usize>) {
     let mut statements = Vec::from_iter(locks(steps));
     let (mut starts, patched_bytes) = (Vec::new(), patched_bytes(steps));
-    for (bound, step) in steps {
-        let writes = Writes { renews: tried.renewing, patched_bytes, ..bound.writes(now) };
+    for ((bound, step), table) in steps.iter().zip(tables) {
+        let writes = Writes { table, renews: tried.renewing, patched_bytes, ..bound.writes(now) };
         if tried.freeing {
             // These give no rows, so the step before may count them as its own.
             statements.extend(writes.free_unique_values(step));
@@ -132,8 +162,10 @@ fn effects(steps: &Steps<'_>, starts: &[usize], results: &[Rows]) -> Result<Vec<
         Ok(match step {
             Step::Put(_) | Step::Check { .. } => Effect::Nothing,
             Step::DeleteIf { .. } => Effect::Applied,
-            Step::Delete(_) => Effect::Existed(counts.sum::<Result<_>>()?),
-            Step::DeleteWhere(_) => Effect::Matched(counts.sum::<Result<_>>()?),
+            Step::Delete(_) | Step::Expire { .. } => Effect::Existed(counts.sum::<Result<_>>()?),
+            Step::DeleteWhere(_) | Step::UpdateWhere { .. } => {
+                Effect::Matched(counts.sum::<Result<_>>()?)
+            }
             Step::PutIf { .. } => Effect::Revision(text()?.parse()?),
             Step::UpdateIf { edit, .. } | Step::Upsert { edit, .. } => {
                 Effect::Document { id: edit.key.as_str().to_owned(), text: text()?.to_owned() }
@@ -147,9 +179,9 @@ fn effects(steps: &Steps<'_>, starts: &[usize], results: &[Rows]) -> Result<Vec<
 fn patched_bytes(steps: &Steps<'_>) -> usize {
     let patches =
         |(_, step): &&(_, &Step)| matches!(step, Step::UpdateIf { .. } | Step::Upsert { .. });
-    match steps.len() {
-        1 => limits::DOCUMENT_BYTES,
-        _ => limits::ATOMIC_RESULT_BYTES / steps.iter().filter(patches).count().max(1),
+    match (steps.len(), steps.iter().filter(patches).count()) {
+        (1, _) | (_, 0) => limits::DOCUMENT_BYTES,
+        (_, patches) => limits::ATOMIC_RESULT_BYTES / patches,
     }
 }
 
@@ -206,8 +238,8 @@ impl BoundTable {
             return Ok(());
         }
         // A later load may have dropped another of the indexes, so none is named.
-        for statement in
-            (Writes { name_indexes: false, ..self.writes(now) }).free_unique_values(step)
+        for statement in (Writes { name_indexes: false, declared: &[], ..self.writes(now) })
+            .free_unique_values(step)
         {
             route
                 .write_in_turn(database, &[table.number], vec![statement], turn)

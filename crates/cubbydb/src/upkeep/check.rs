@@ -6,7 +6,7 @@ use futures_util::TryStreamExt;
 use serde::de::IgnoredAny;
 
 use super::stats::is_changed;
-use super::{Check, Problem, ProblemKind, schema, without_effect};
+use super::{Check, Problem, ProblemKind, schema, sides, without_effect};
 use crate::catalog::Owner;
 use crate::catalog::succession::Succession;
 use crate::database::Database;
@@ -15,7 +15,7 @@ use crate::provider::StorageProvider;
 use crate::setup::Setup;
 use crate::sql::objects::Kind;
 use crate::sql::{Table, inspect};
-use crate::table::SqlProvider;
+use crate::table::{BoundTable, SqlProvider};
 
 /// How many unreadable records of one table are named.
 const NAMED: usize = 10;
@@ -58,12 +58,17 @@ async fn walk(database: &Arc<Database>, check: &mut Check) -> Result<()> {
         for (name, table) in &record.tables {
             let place = format!("{owner}/{name}");
             // Without its table or its index on ids, its records cannot be walked.
-            if check.problems.iter().any(|problem| problem.place.as_ref() == Some(&place)) {
+            if has_problem(check, &place) {
                 continue;
             }
             let stored = SqlProvider::of(database, owner, name, table);
             let read = records(&stored, owner, &place, &mut check.problems).await;
-            let compared = indexes(database, table, checker.as_deref()).await;
+            let mut compared = indexes(database, table, checker.as_deref()).await;
+            // The keys of a document that cannot be read cannot be worked out.
+            if compared.is_ok() && read.is_ok() && !has_problem(check, &place) {
+                let bound = BoundTable::new(database, owner, name, table.clone(), None);
+                compared = sides::compare(&bound, &place, check).await;
+            }
             if (read.is_err() || compared.is_err()) && is_changed(database, owner, record).await? {
                 continue;
             }
@@ -75,6 +80,10 @@ async fn walk(database: &Arc<Database>, check: &mut Check) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn has_problem(check: &Check, place: &str) -> bool {
+    check.problems.iter().any(|problem| problem.place.as_deref() == Some(place))
 }
 
 /// A hosted server may grant every new table to a role that anyone on the web can take.

@@ -12,6 +12,7 @@ mod configured;
 mod problem;
 mod reindex;
 mod schema;
+mod sides;
 mod space;
 mod stats;
 mod sweep;

@@ -1,18 +1,22 @@
 //! Makes each table's indexes, triggers and meter anew from its documents.
 
+use std::sync::Arc;
+
 use crate::backend::Statement;
 use crate::catalog::{self, Owner, TableName, keys, meters};
 use crate::database::Database;
 use crate::error::{Error, Result};
-use crate::sql::objects::{Kind, Purpose};
+use crate::sql::objects::{Kind, Object, Purpose};
 use crate::sql::{Dialect, Table};
+use crate::table::BoundTable;
 
 /// Gives the number of tables.
-pub(crate) async fn reindex(database: &Database) -> Result<u64> {
+pub(crate) async fn reindex(database: &Arc<Database>) -> Result<u64> {
     let mut count = 0;
-    for (owner, name, _) in database.catalog(None).await?.tables() {
+    for (owner, name, table) in database.catalog(None).await?.tables() {
         let context = |error: Error| error.context(format_args!("cannot reindex {owner}/{name}"));
         count += u64::from(one(database, owner, name).await.map_err(context)?);
+        BoundTable::new(database, owner, name, table.clone(), None).build_words().await;
     }
     Ok(count)
 }
@@ -51,10 +55,10 @@ fn statements(dialect: &dyn Dialect, table: &Table, takes_keys: bool) -> Vec<Sta
     let mut objects = table.objects(dialect);
     objects.retain(|object| match object.purpose {
         Purpose::Keys => takes_keys,
+        Purpose::Side => true,
         purpose => purpose.follows_catalog() && object.kind != Kind::Table,
     });
     let drops = objects.iter().map(|object| object.drop(dialect));
-    let sql =
-        drops.chain([dialect.reindex(table)]).chain(objects.iter().map(|object| object.create()));
-    sql.map(Statement::from).collect()
+    let made = objects.iter().flat_map(Object::statements).chain(table.fills(dialect, &objects));
+    drops.chain([dialect.reindex(table)]).chain(made).map(Statement::from).collect()
 }

@@ -38,7 +38,9 @@ pub(super) async fn compare(database: &Database, check: &mut Check) -> Result<Ca
         check.problems.extend(schema.take_table(database.dialect, &place, table));
         let indexes =
             table.indexes.iter().flat_map(|index| index.unique.into_iter().chain([index.number]));
-        if indexes.chain([table.number]).any(|number| number >= catalog.next_number) {
+        let searches = table.searches.iter().map(|search| search.number);
+        if indexes.chain(searches).chain([table.number]).any(|number| number >= catalog.next_number)
+        {
             let message = "the catalog would give out one of its numbers again";
             check.problems.push(Problem::damaged(Some(&place), message));
         }
@@ -81,11 +83,11 @@ impl Schema {
         wanted.retain(|object| match object.purpose {
             Purpose::Meter => self.metered.contains(&table.number),
             Purpose::Keys => self.takes_keys.contains(&table.number),
-            Purpose::Base | Purpose::Declared => true,
+            Purpose::Base | Purpose::Declared | Purpose::Side => true,
         });
         // What belonged to a missing table is no news.
         if !self.objects.contains_key(&(Kind::Table, table.name())) {
-            wanted.retain(|object| object.kind == Kind::Table);
+            wanted.truncate(1);
         }
         wanted.iter().filter_map(|object| self.take(dialect, place, object)).collect()
     }
@@ -93,7 +95,7 @@ impl Schema {
     fn take(&mut self, dialect: &dyn Dialect, place: &str, wanted: &Object) -> Option<Problem> {
         let Object { kind, name, .. } = wanted;
         let is_as_wanted = |found: &Found| {
-            (&found.table, found.unique) == (&wanted.table.name(), wanted.unique)
+            (&found.table, found.unique) == (&wanted.on, wanted.unique)
                 && (*kind != Kind::Index || dialect.is_same_index(&found.sql, &wanted.create()))
         };
         let (class, state) = match self.objects.remove(&(*kind, name.clone())) {
@@ -106,7 +108,7 @@ impl Schema {
             Some(_) => (ProblemKind::Invalid, "is not the one declared"),
         };
         let suggestion = match (kind, wanted.purpose, class) {
-            (Kind::Table, ..) => "restore a backup".to_owned(),
+            (Kind::Table, Purpose::Base, _) => "restore a backup".to_owned(),
             (_, Purpose::Base, ProblemKind::Missing) => {
                 format!("create it anew: {}", wanted.create())
             }
@@ -128,7 +130,10 @@ fn note_stray(other: &Found, place: Option<&str>, check: &mut Check) {
     match (kind, place) {
         (Kind::Table, _) if Table::is_name(name) => {
             let message = format!("the table {shown} is not in the catalog");
-            let suggestion = "copy out what you need of it, and drop it";
+            let suggestion = match Table::is_side(name) {
+                true => "load its plugin again, which clears up after a build that was cut short",
+                false => "copy out what you need of it, and drop it",
+            };
             check.problems.push(Problem::new(ProblemKind::Stray, None, message, suggestion));
         }
         // A unique one refuses writes that the manifest allows.

@@ -123,7 +123,7 @@ impl<'a> Target<'a> {
         }
         let mut meter = self.transfer.meter(Stage::Indexing, records);
         for plugin in &self.plugins {
-            plugin.build_indexes(self.database, &mut meter).await?;
+            plugin.build_indexes(&self.store.0, &mut meter).await?;
         }
         // Someone may have written to the store since the start.
         self.check_room().await?;

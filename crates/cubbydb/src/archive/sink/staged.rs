@@ -2,6 +2,8 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
+use std::sync::Arc;
+
 use super::catalog::overtaken;
 use super::insert::Loader;
 use super::out_of_order;
@@ -15,6 +17,7 @@ use crate::database::Database;
 use crate::error::{Error, ErrorKind, Quoted, Result};
 use crate::sql::Table;
 use crate::sql::archive::{self, Moves, Placing, StoredRow};
+use crate::store::lifecycle;
 
 /// A count and a checksum of records, whatever their order. It never leaves the process.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -75,10 +78,10 @@ impl Staged {
                     .for_each(|table| table.choose_key_columns(database.dialect));
                 let mut early = whole.clone();
                 // An index that can refuse a row comes first, so that the row can be named.
-                if database.dialect.engine().indexes_after_loading {
-                    for table in early.tables.values_mut() {
-                        table.indexes.retain(|index| index.unique.is_some());
-                    }
+                let waits = database.dialect.engine().indexes_after_loading;
+                for table in early.tables.values_mut() {
+                    table.indexes.retain(|index| !waits || index.unique.is_some());
+                    table.searches.clear();
                 }
                 Ok(early)
             })
@@ -134,10 +137,20 @@ impl Staged {
         Ok(())
     }
 
-    pub(super) async fn build_indexes(&self, database: &Database, meter: &mut Meter) -> Result<()> {
+    pub(super) async fn build_indexes(
+        &self,
+        database: &Arc<Database>,
+        meter: &mut Meter,
+    ) -> Result<()> {
         if self.early != self.record {
-            let sort_on_disk =
-                async |on| database.backend.write(vec![archive::sort_on_disk(on)]).await.map(drop);
+            let sort_on_disk = async |on| {
+                let pragma = database
+                    .dialect
+                    .engine()
+                    .indexes_after_loading
+                    .then(|| archive::sort_on_disk(on));
+                database.backend.write(Vec::from_iter(pragma)).await.map(drop)
+            };
             sort_on_disk(true).await?;
             let incoming = self.incoming();
             let complete = |listed, _: &mut dyn FnMut() -> i64| {
@@ -148,6 +161,7 @@ impl Staged {
             let reset = sort_on_disk(false).await;
             built.map_err(|fault| about(&self.owner, fault))?;
             reset?;
+            lifecycle::build_words(database, &incoming, &self.record).await;
         }
         meter.add(self.records());
         Ok(())

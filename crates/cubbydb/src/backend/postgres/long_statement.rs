@@ -54,7 +54,7 @@ impl Postgres {
         self.run_watched(lease, &format!("{settings}; {limits}; {sql}"), Fault::from).await
     }
 
-    fn patience(&self) -> Duration {
+    pub(super) fn patience(&self) -> Duration {
         self.server.settings.timeout.saturating_mul(TIMEOUTS)
     }
 

@@ -1,15 +1,23 @@
 //! Index builds that run beside writers.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use postgres_protocol::escape::escape_identifier;
+use tokio::time::{Instant, sleep};
 
 use super::Postgres;
-use crate::backend::{Effort, Executor, Fault, OnlineIndexes, Param, Read, Row, Statement};
+use crate::backend::{
+    Effort, Executor, Fault, OnlineIndexes, Param, Read, Row, Statement, Written,
+};
 use crate::json;
 
 /// The advisory lock of a table that says that a build is on its way, from before its statement is sent
 /// until its connection ends. The locks of ids have lower numbers.
 const MARK: i32 = i32::MAX;
+
+/// How long a change waits for a table at a time.
+const WAIT: Duration = Duration::from_millis(50);
 
 /// A build on one of the store's tables that has not ended.
 pub(super) struct Build {
@@ -40,13 +48,29 @@ impl OnlineIndexes for Postgres {
         Ok(self.builds().await?.into_iter().map(|build| build.table).collect())
     }
 
-    async fn indexes_on(&self, tables: Vec<String>) -> Result<Vec<String>, Fault> {
-        let sql = "SELECT c.relname::text FROM pg_index AS i JOIN pg_class AS c ON c.oid = i.indexrelid \
-                   WHERE i.indrelid = ANY (ARRAY(SELECT to_regclass(value)::oid FROM json_array_elements_text($1::json)))";
+    async fn between_writers(&self, mut statements: Vec<Statement>) -> Result<Written, Fault> {
+        statements.insert(0, format!("SET LOCAL lock_timeout = {}", WAIT.as_millis()).into());
+        let start = Instant::now();
+        loop {
+            match self.write(statements.clone()).await {
+                Err(Fault::Other(error))
+                    if error.sql_state() == Some("55P03") && start.elapsed() < self.patience() =>
+                {
+                    sleep(4 * WAIT).await;
+                }
+                written => return written,
+            }
+        }
+    }
+
+    async fn objects_on(&self, tables: Vec<String>) -> Result<Vec<(String, String)>, Fault> {
+        let sql = "WITH t AS MATERIALIZED (SELECT value AS name, to_regclass(value)::oid AS oid FROM json_array_elements_text($1::json)) \
+               SELECT c.relname::text, t.name FROM t JOIN pg_index AS i ON i.indrelid = t.oid JOIN pg_class AS c ON c.oid = i.indexrelid \
+               UNION ALL SELECT g.tgname::text, t.name FROM t JOIN pg_trigger AS g ON g.tgrelid = t.oid";
         let params = vec![Param::Text(json::array(tables.iter().map(|table| json::quote(table))))];
         let statement = Statement { params, ..sql.to_owned().into() };
         let rows = self.read(Read::new(vec![statement], Effort::Small)).await?;
-        rows.iter().map(|row| Ok(row.text(0)?.to_owned())).collect()
+        rows.iter().map(|row| Ok((row.text(0)?.to_owned(), row.text(1)?.to_owned()))).collect()
     }
 }
 

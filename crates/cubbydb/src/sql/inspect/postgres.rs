@@ -16,7 +16,8 @@ fn ours() -> String {
 /// The columns, strings and directions in an index's definition, in order. The server spells the
 /// rest its own way, with casts, brackets and schemas that differ between its versions.
 fn landmarks(definition: &str) -> Vec<&str> {
-    const WORDS: [&str; 10] = [
+    const WORDS: [&str; 11] = [
+        "lower",
         "seq",
         "id",
         "revision",
@@ -29,7 +30,7 @@ fn landmarks(definition: &str) -> Vec<&str> {
         "WHERE",
     ];
     // The columns follow the table's name, whose schema may have any name.
-    let table = definition.find(".cubby_c").unwrap_or(0);
+    let table = definition.find(".cubby_").unwrap_or(0);
     let columns = definition[table..].split_once(" (").map_or("", |(_, columns)| columns);
     let mut found = Vec::new();
     for (at, part) in columns.split('\'').enumerate() {
@@ -102,14 +103,20 @@ impl Inspect for PostgresDialect {
     // `CLUSTER` rewrites a table as `VACUUM FULL` does. But it can be given a limit on its wait for
     // the lock, behind a pooler too, and it fails where the other would skip a table with a warning.
     fn compact(&self, tables: &[&Table], wait: Duration) -> Result<Vec<Vec<String>>, &'static str> {
-        let rewrite = |table: &&Table| {
-            let (name, wait) = (table.name(), wait.as_millis().max(1));
+        let rewrite = |(name, index): (String, &str)| {
             vec![
-                format!("SET LOCAL lock_timeout = {wait}"),
-                format!("CLUSTER {name} USING {name}_pkey"),
+                format!("SET LOCAL lock_timeout = {}", wait.as_millis().max(1)),
+                format!("CLUSTER {name} USING {name}_{index}"),
                 format!("ALTER TABLE {name} SET WITHOUT CLUSTER"),
             ]
         };
-        Ok(tables.iter().map(rewrite).collect())
+        let mut runs = Vec::new();
+        for table in tables {
+            let words = table.searches.iter().flat_map(|search| [search.name(), search.marks()]);
+            let keyed = [table.name()].into_iter().chain(words).map(|name| (name, "pkey"));
+            let entries = table.indexes.iter().filter(|index| index.elements().is_some());
+            runs.extend(keyed.chain(entries.map(|index| (index.name(), "keys"))).map(rewrite));
+        }
+        Ok(runs)
     }
 }

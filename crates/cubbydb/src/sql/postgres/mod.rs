@@ -6,9 +6,11 @@
 mod key;
 mod page;
 mod schema;
+mod sides;
 pub(super) mod stored_keys;
 
 use super::dialect::StoredKeys;
+use super::elements::Elements;
 use super::page::Page;
 use super::{Binder, Dialect, Engine, Table};
 use crate::backend::{Row, Statement};
@@ -52,10 +54,29 @@ fn key_list(binder: &mut Binder<'_>, list: &Condition) -> String {
     format!("ARRAY(SELECT json_array_elements_text({keys}::json))")
 }
 
+/// The sort key of what a path leads to in some JSON, or of that JSON itself.
+fn key_at(json: &str, path: Option<&str>, term: &Term) -> String {
+    let value = path
+        .map_or(json.to_owned(), |path| format!("coalesce(cubby_at({json}, '{path}'), 'null')"));
+    collated(&format!("(cubby_keys('{{\"v\":' || {value} || '}}', 'v') ->> 'v')"), term)
+}
+
+/// Under this collation `lower` changes ASCII letters alone, and other keys than a string's have no capitals.
+fn collated(key: &str, term: &Term) -> String {
+    let function = if term.is_folded() { "lower" } else { "" };
+    format!("{function}({key} COLLATE \"C\")")
+}
+
+fn size_of_string(key: &str, otherwise: &str) -> String {
+    format!(
+        "CASE WHEN starts_with({key}, '2') THEN octet_length({key}) - 1 ELSE {otherwise} END::bigint"
+    )
+}
+
 impl PostgresDialect {
     /// A condition that a counter is zero, null or missing, and its value as a double.
     fn counter(&self, field: &FieldName) -> (String, String) {
-        let (key, zero) = (self.sort_key(&Term::Field(field.clone())), SortKey::from(0_i64));
+        let (key, zero) = (self.sort_key(&field.into()), SortKey::from(0_i64));
         // Zero is told by its key, because a cast refuses a number as small as 1e-999.
         let is_zero = format!("{key} IN ('{}', '{}')", key::NULL, key::encode(&zero));
         (is_zero, format!("(cubby_readable(data) ->> '{field}')::float8"))
@@ -89,13 +110,26 @@ impl Dialect for PostgresDialect {
     // PostgreSQL works out an ORDER BY's expressions for every row, even when an index gives the
     // order. The column `keys` makes that a lookup, and has '' for a value too long to copy.
     fn sort_key(&self, term: &Term) -> String {
-        let Term::Field(field) = term;
+        let field = term.path();
+        if field.contains('.') {
+            return key_at("data", Some(field), term);
+        }
         let stored = format!("nullif(coalesce(keys ->> '{field}', '{}'), '')", key::NULL);
-        format!("(coalesce({stored}, cubby_keys(data, '{field}') ->> '{field}') COLLATE \"C\")")
+        collated(&format!("coalesce({stored}, cubby_keys(data, '{field}') ->> '{field}')"), term)
     }
 
-    fn unindexed_sort_key(&self, term: &Term) -> String {
-        format!("({} || '')", self.sort_key(term))
+    fn unindexed(&self, key: &str) -> String {
+        format!("({key} || '')")
+    }
+
+    fn elements(&self, term: &Term) -> Elements {
+        let rows = format!(
+            "cubby_at(data, '{}') AS list CROSS JOIN \
+         json_array_elements(CASE WHEN starts_with(list, '[') THEN list END::json) AS element WHERE true",
+            term.path()
+        );
+        let key = key_at("element::text", term.path_in_element(), term);
+        Elements { rows, size: size_of_string(&key, "NULL"), key }
     }
 
     fn operand(&self, binder: &mut Binder<'_>, key: &SortKey) -> String {
@@ -118,10 +152,19 @@ impl Dialect for PostgresDialect {
     }
 
     fn string_size(&self, term: &Term, otherwise: usize) -> String {
-        let key = self.sort_key(term);
-        format!(
-            "CASE WHEN starts_with({key}, '2') THEN octet_length({key}) - 1 ELSE {otherwise} END::bigint"
-        )
+        size_of_string(&self.sort_key(term), &otherwise.to_string())
+    }
+
+    fn listed(&self, array: &str) -> String {
+        format!("json_array_elements_text({array}::json)")
+    }
+
+    fn in_query(&self, query: &str) -> String {
+        format!("= ANY (ARRAY({query}))")
+    }
+
+    fn new_entries(&self, select: &str) -> String {
+        format!("SELECT DISTINCT {select}")
     }
 
     fn stored_keys(&self) -> Option<&dyn StoredKeys> {
@@ -217,7 +260,7 @@ impl Dialect for PostgresDialect {
             changes.push((field, binder.text(value.as_str())));
         }
         for (field, delta) in &patch.delta {
-            let key = self.sort_key(&Term::Field(field.clone()));
+            let key = self.sort_key(&field.into());
             let (is_zero, counter) = self.counter(field);
             let (low, high) = delta.allowed_counters().into_inner();
             let [low, high] = [low, high].map(|end| self.operand(binder, &end.into()));

@@ -1,18 +1,10 @@
 //! Tables, indexes and triggers.
 
-use super::{NEW_REVISION, PostgresDialect};
+use super::{NEW_REVISION, PostgresDialect, sides};
 use crate::sql::objects::{Object, Purpose, Schema};
-use crate::sql::{Dialect, Table};
+use crate::sql::{BuiltIndex, BuiltSearch, Dialect, Table};
 
 const NOW: &str = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
-
-/// The events that change a table's usage, and the rows that `cubby_meter` reads for each.
-const METERED: [(&str, &str); 4] = [
-    ("insert", "REFERENCING NEW TABLE AS added"),
-    ("update", "REFERENCING NEW TABLE AS added OLD TABLE AS removed"),
-    ("delete", "REFERENCING OLD TABLE AS removed"),
-    ("truncate", ""),
-];
 
 impl Schema for PostgresDialect {
     fn own_objects(&self, table: &Table) -> Vec<Object> {
@@ -49,7 +41,7 @@ impl Schema for PostgresDialect {
             table.trigger(keys_purpose, suffix, definition)
         };
         vec![
-            table.itself(columns),
+            table.itself(columns).followed_by(self.without_statistics(table)),
             table.own_index("id", true, &format!("({})", self.id_index())),
             table.expiry_index(),
             table.trigger(Purpose::Base, "revise", revise),
@@ -58,13 +50,12 @@ impl Schema for PostgresDialect {
         ]
     }
 
-    // With statistics, a cached plan would take a column's common values for all of them, and walk
-    // another index in search of a rare one.
-    fn after_creating(&self, table: &Table) -> Option<String> {
-        let forget = |term| format!("ALTER {} SET STATISTICS 0", table.sort_key(self, term));
-        let changes: Vec<_> = table.key_columns.iter().map(forget).collect();
-        (!changes.is_empty())
-            .then(|| format!("ALTER TABLE {} {}", table.name(), changes.join(", ")))
+    fn entries(&self, table: &Table, index: &BuiltIndex) -> Vec<Object> {
+        sides::entries(self, table, index)
+    }
+
+    fn words(&self, table: &Table, search: &BuiltSearch) -> Vec<Object> {
+        sides::words(table, search)
     }
 
     fn meters(&self, table: &Table, indexed: Option<&str>) -> Vec<Object> {
@@ -78,7 +69,7 @@ impl Schema for PostgresDialect {
             );
             table.trigger(Purpose::Meter, &format!("meter_{event}"), definition)
         };
-        METERED.map(meter).into()
+        sides::EVENTS.map(meter).into()
     }
 
     fn index_columns(&self, keys: &str) -> String {
@@ -86,17 +77,14 @@ impl Schema for PostgresDialect {
     }
 
     // Dropping a table takes some twenty of the server's few thousand locks, and renaming it one.
-    fn set_aside(&self, table: &Table) -> Option<String> {
-        Some(format!(
-            "ALTER TABLE IF EXISTS {} RENAME TO cubby_dropped{}",
-            table.name(),
-            table.number
-        ))
+    fn set_aside(&self, table: &Object) -> Option<String> {
+        let (name, rest) = (&table.name, table.name.get("cubby_c".len()..)?);
+        Some(format!("ALTER TABLE IF EXISTS {name} RENAME TO cubby_dropped{rest}"))
     }
 
     fn tables_set_aside(&self) -> Option<&'static str> {
         Some(
-            "SELECT relname::text FROM pg_class WHERE relname ~ '^cubby_dropped[0-9]+$' \
+            "SELECT relname::text FROM pg_class WHERE relname ~ '^cubby_dropped[0-9]+(_marks)?$' \
              AND relkind = 'r' AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())",
         )
     }
@@ -128,6 +116,19 @@ impl Schema for PostgresDialect {
             "cubby_meter",
             "cubby_rekey",
             "cubby_last_sequence",
+            "cubby_at",
+            "cubby_follow",
         ]
+    }
+}
+
+impl PostgresDialect {
+    /// With statistics, a cached plan would take a column's common values for all of them, and walk
+    /// another index in search of a rare one.
+    fn without_statistics(&self, table: &Table) -> Option<String> {
+        let forget = |term| format!("ALTER {} SET STATISTICS 0", table.sort_key(self, term));
+        let changes: Vec<_> = table.key_columns.iter().map(forget).collect();
+        (!changes.is_empty())
+            .then(|| format!("ALTER TABLE {} {}", table.name(), changes.join(", ")))
     }
 }

@@ -1,21 +1,20 @@
 //! SQLite's dialect, which D1 shares.
 
+mod keys;
 mod page;
 mod schema;
+mod sides;
 
+use keys::{CONTAINER, FALSE, NULL, TRUE, Value};
+
+use super::elements::Elements;
 use super::page::Page;
 use super::{Binder, Dialect, Engine};
 use crate::backend::sqlite::errors;
 use crate::backend::{Row, Statement};
 use crate::manifest::Term;
-use crate::query::{Condition, Patch, Plan, SortKey};
+use crate::query::{Condition, Patch, SortKey};
 use crate::{json, limits};
-
-// SQLite sorts numbers, then text, then blobs. These blobs stand for the other keys.
-const FALSE: &str = "x'01'";
-const TRUE: &str = "x'02'";
-const CONTAINER: &str = "x'03'";
-const NULL: &str = "x'04'";
 
 const NEW_REVISION: &str = "lower(hex(randomblob(12)))";
 
@@ -62,14 +61,6 @@ pub(crate) const D1: SqliteDialect = SqliteDialect {
     is_d1: true,
 };
 
-/// The sort key of a value, given its JSON type's name and its SQL value.
-fn key_of(json_type: &str, value: &str) -> String {
-    format!(
-        "CASE {json_type} WHEN 'false' THEN {FALSE} WHEN 'true' THEN {TRUE} \
-         WHEN 'array' THEN {CONTAINER} WHEN 'object' THEN {CONTAINER} ELSE coalesce({value}, {NULL}) END"
-    )
-}
-
 /// A packed string or number as an SQL value.
 fn unpack(binder: &mut Binder<'_>, json: impl Into<String>) -> String {
     let (array, at) = binder.pack(json);
@@ -96,15 +87,19 @@ impl Dialect for SqliteDialect {
     }
 
     fn sort_key(&self, term: &Term) -> String {
-        let Term::Field(field) = term;
-        key_of(
-            &format!("json_type(data, '$.{field}')"),
-            &format!("json_extract(data, '$.{field}')"),
-        )
+        Value::of(term).key()
     }
 
-    fn unindexed_sort_key(&self, term: &Term) -> String {
-        format!("+{}", self.sort_key(term))
+    fn key_in_trigger(&self, term: &Term) -> String {
+        Value::of(term).key_in_trigger()
+    }
+
+    fn unindexed(&self, key: &str) -> String {
+        format!("+{key}")
+    }
+
+    fn elements(&self, term: &Term) -> Elements {
+        keys::elements(term)
     }
 
     fn operand(&self, binder: &mut Binder<'_>, key: &SortKey) -> String {
@@ -124,7 +119,7 @@ impl Dialect for SqliteDialect {
 
     fn one_of(&self, binder: &mut Binder<'_>, list: &Condition) -> String {
         let (array, at) = binder.pack(json::array(list.points().map(SortKey::to_json)));
-        format!("IN (SELECT {} FROM json_each({array}, '$[{at}]'))", key_of("type", "atom"))
+        format!("IN (SELECT {} FROM json_each({array}, '$[{at}]'))", Value::listed().key())
     }
 
     // A double goes as such, and the rest as JSON: D1 would round an integer and drop an infinity.
@@ -143,11 +138,20 @@ impl Dialect for SqliteDialect {
         }
     }
 
-    // It may stand in a trigger, where D1 would take the `END` of a `CASE` for the trigger's.
     fn string_size(&self, term: &Term, otherwise: usize) -> String {
-        let Term::Field(field) = term;
-        let size = self.size(&format!("json_extract(data, '$.{field}')"));
-        format!("iif(json_type(data, '$.{field}') = 'text', {size}, {otherwise})")
+        Value::of(term).string_size(&otherwise.to_string())
+    }
+
+    fn listed(&self, array: &str) -> String {
+        format!("json_each({array})")
+    }
+
+    fn in_query(&self, query: &str) -> String {
+        format!("IN ({query})")
+    }
+
+    fn new_entries(&self, select: &str) -> String {
+        format!("SELECT {select} ON CONFLICT DO UPDATE SET revision = excluded.revision")
     }
 
     fn through_index(&self, table: &str, index: &str) -> String {
@@ -163,8 +167,7 @@ impl Dialect for SqliteDialect {
     }
 
     fn page(&self, page: &Page<'_>) -> Vec<Statement> {
-        let Plan::Consecutive(seeks) = page.plan;
-        seeks.iter().map(|one| page::seek(page, one)).collect()
+        page::statements(page)
     }
 
     // `total` carries the error of each addition along.

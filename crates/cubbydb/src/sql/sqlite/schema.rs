@@ -3,10 +3,10 @@
 //!
 //! A trigger's body is one plain statement, since D1 may split any other in the wrong place.
 
-use super::{NEW_REVISION, SqliteDialect};
+use super::{NEW_REVISION, SqliteDialect, sides};
 use crate::limits;
 use crate::sql::objects::{Object, Purpose, Schema};
-use crate::sql::{BuiltIndex, Dialect, Table};
+use crate::sql::{BuiltIndex, BuiltSearch, Dialect, Table};
 
 const NOW: &str = "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER)";
 
@@ -26,6 +26,14 @@ impl Schema for SqliteDialect {
         );
         let revise = table.trigger(Purpose::Base, "revise", revise);
         vec![table.itself(columns), table.expiry_index(), revise]
+    }
+
+    fn entries(&self, table: &Table, index: &BuiltIndex) -> Vec<Object> {
+        sides::entries(self, table, index)
+    }
+
+    fn words(&self, table: &Table, search: &BuiltSearch) -> Vec<Object> {
+        sides::words(self, table, search)
     }
 
     fn meters(&self, table: &Table, indexed: Option<&str>) -> Vec<Object> {
@@ -65,8 +73,11 @@ impl Schema for SqliteDialect {
     }
 
     fn check_indexes(&self, table: &Table) -> crate::Result<()> {
-        let weight =
-            |index: &BuiltIndex| index.fields.len() * if index.unique.is_some() { 3 } else { 1 };
+        let weight = |index: &BuiltIndex| match (index.elements(), index.unique) {
+            (Some(_), _) => limits::D1_ELEMENTS_WEIGHT * index.fields.len(),
+            (None, Some(_)) => 3 * index.fields.len(),
+            (None, None) => index.fields.len(),
+        };
         let fields = table.indexes.iter().filter(|_| self.is_d1).map(weight).sum();
         limits::check(
             fields,

@@ -53,9 +53,11 @@ impl Found {
         let mut changed = self.declared.clone();
         match changed.collections.iter_mut().find(|known| known.name == collection) {
             Some(known) => known.indexes.extend(index),
-            None => changed
-                .collections
-                .push(Collection { name: collection.to_owned(), indexes: Vec::from_iter(index) }),
+            None => changed.collections.push(Collection {
+                name: collection.to_owned(),
+                indexes: Vec::from_iter(index),
+                search: None,
+            }),
         }
         self.check_id()?;
         changed.manifest()?;

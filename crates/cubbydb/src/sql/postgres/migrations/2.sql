@@ -138,3 +138,53 @@ BEGIN
   RETURN given;
 END
 $$;
+---
+-- The JSON that some names, joined by dots, lead to through objects, or NULL. The first of a repeated
+-- key counts, and a key is compared up to any U+0000.
+CREATE FUNCTION cubby_at(data text, path text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT COST 10000 AS $$
+DECLARE
+  name text;
+  is_escaped boolean := strpos(data, E'\\u000') > 0;
+BEGIN
+  IF is_escaped THEN
+    data := replace(replace(replace(data, E'\\\\', E'\\u005c'),
+      E'\\u0001', E'\\u0001\\u0002'), E'\\u0000', E'\\u0001\\u0001');
+  END IF;
+  FOREACH name IN ARRAY string_to_array(path, '.') LOOP
+    IF NOT starts_with(ltrim(data, E' \t\r\n'), '{') THEN
+      RETURN NULL;
+    END IF;
+    SELECT e.value::text INTO data FROM json_each(data::json) AS e
+      WHERE e.key = name OR starts_with(e.key, name || chr(1) || chr(1)) LIMIT 1;
+    IF NOT FOUND THEN
+      RETURN NULL;
+    END IF;
+  END LOOP;
+  IF is_escaped THEN
+    data := replace(replace(data, E'\\u0001\\u0001', E'\\u0000'), E'\\u0001\\u0002', E'\\u0001');
+  END IF;
+  RETURN data;
+END
+$$;
+---
+-- Runs each argument as a statement, which keeps a table of entries or of marks in step with the rows
+-- that have changed.
+CREATE FUNCTION cubby_follow() RETURNS trigger
+LANGUAGE plpgsql SET search_path = '' SET jit = off AS $$
+DECLARE
+  statement text;
+BEGIN
+  -- An upsert fires the triggers of both its events, and mostly has rows for one.
+  IF TG_OP IN ('INSERT', 'UPDATE') THEN
+    IF NOT EXISTS (SELECT FROM added) THEN
+      RETURN NULL;
+    END IF;
+  END IF;
+  PERFORM set_config('search_path', quote_ident(TG_TABLE_SCHEMA), true);
+  FOREACH statement IN ARRAY TG_ARGV LOOP
+    EXECUTE statement;
+  END LOOP;
+  RETURN NULL;
+END
+$$;

@@ -1,0 +1,55 @@
+//! Reaches into a document's text.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{Deserializer, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::member;
+
+/// The value that some names, joined by dots, lead to through objects.
+pub(crate) fn at_path<'d>(document: &'d str, path: &str) -> Option<&'d RawValue> {
+    let mut names = path.split('.');
+    let first = member(document, names.next()?)?;
+    names.try_fold(first, |object, name| member(object.get(), name))
+}
+
+/// Gives `visit` each element. Anything but an array has none.
+pub(crate) fn each_element<'d>(json: &'d RawValue, visit: impl FnMut(&'d RawValue)) {
+    struct Each<F>(F);
+
+    impl<'d, F: FnMut(&'d RawValue)> Visitor<'d> for Each<F> {
+        type Value = ();
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an array")
+        }
+
+        fn visit_seq<A: SeqAccess<'d>>(mut self, mut array: A) -> Result<(), A::Error> {
+            while let Some(element) = array.next_element()? {
+                (self.0)(element);
+            }
+            Ok(())
+        }
+    }
+
+    // A raw value is well formed, so the one possible failure is that it is no array.
+    let _ = serde_json::Deserializer::from_str(json.get()).deserialize_seq(Each(visit));
+}
+
+/// Every string in a value, at any depth. The keys of objects are not among them.
+pub(crate) fn strings(json: &RawValue) -> impl Iterator<Item = Cow<'_, str>> {
+    let mut rest = json.get();
+    let literals = std::iter::from_fn(move || {
+        rest = &rest[rest.find('"')?..];
+        let literal = serde_json::Deserializer::from_str(rest).into_iter().next()?;
+        let literal = literal.map(RawValue::get).ok()?;
+        rest = &rest[literal.len()..];
+        Some((literal, rest.trim_start().starts_with(':')))
+    });
+    literals.filter(|(_, is_key)| !is_key).filter_map(|(literal, _)| match literal.contains('\\') {
+        true => serde_json::from_str::<String>(literal).ok().map(Cow::Owned),
+        false => Some(literal.trim_matches('"').into()),
+    })
+}

@@ -1,0 +1,17 @@
+//! Text search without its I/O: words, the rows of their index, and BM25.
+//!
+//! All of it runs here and none in the database, which is what makes every backend agree.
+
+mod bag;
+mod census;
+mod postings;
+mod rank;
+mod revision;
+mod wanted;
+mod words;
+
+pub(crate) use bag::Bag;
+pub(crate) use census::Census;
+pub(crate) use rank::{Match, Ranking, Weights};
+pub(crate) use revision::{Revision, Totals};
+pub(crate) use wanted::Wanted;
