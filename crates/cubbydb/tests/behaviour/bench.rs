@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use cubbydb::{Clock, Manifest, ManualClock, Options, Quota, Store};
+use cubbydb::{Additions, Clock, LoadReport, Manifest, ManualClock, Options, Quota, Store};
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
@@ -73,6 +73,27 @@ impl Bench {
     /// Loads [`app`] with these indexes.
     pub(crate) async fn indexed(&self, indexes: Value) -> Client {
         self.load(app("1.0.0", json!({ "indexes": indexes }))).await
+    }
+
+    /// Loads [`app`] with an index on `tags[]` and a search of `text`.
+    pub(crate) async fn tagged_and_searched(&self) -> Client {
+        let docs = json!({ "indexes": ["tags[]"], "search": { "fields": ["text"] } });
+        self.load(app("1.0.0", docs)).await
+    }
+
+    /// The host's client of [`app`]'s collection, with the additions that it has by now.
+    pub(crate) async fn host(&self) -> Client {
+        let plugin = self.store().await.extended_plugin("app").await.unwrap().unwrap();
+        Client::new(plugin, self.transport)
+    }
+
+    pub(crate) async fn extend(&self, additions: Value) -> LoadReport {
+        let additions = Additions::parse(&additions.to_string()).unwrap();
+        self.store().await.extend("app/docs", additions).await.unwrap()
+    }
+
+    pub(crate) async fn assert_sound(&self) {
+        assert_eq!(self.store().await.check().await.unwrap().problems, []);
     }
 
     /// A collection and a key-value store, for the rules that hold for both.

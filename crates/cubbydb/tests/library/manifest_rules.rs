@@ -53,16 +53,33 @@ fn an_id_allows_more_collection_names_than_a_slug() {
 }
 
 #[test]
-fn an_index_holds_distinct_top_level_fields() {
-    assert!(with_indexes(json!(["a", "Z_9", ["a", "A"]])).is_ok());
-    for index in
-        json!(["", "a.b", "_a", "9a", "a-b", "a'", "é", 1, null, {}, [], ["a", "a"], [["a"]]])
-            .as_array()
-            .unwrap()
+fn an_index_holds_distinct_terms() {
+    assert!(
+        with_indexes(json!(["a", "Z_9", ["a", "A"], "a.b", "_a", "a-b", ["a[].b", "lower(a)"]]))
+            .is_ok()
+    );
+    for index in json!([
+        "",
+        "a.",
+        "a[][]",
+        ["a[]", "b[]"],
+        "9a",
+        "-a",
+        "a'",
+        "é",
+        1,
+        null,
+        {},
+        [],
+        ["a", "a"],
+        [["a"]]
+    ])
+    .as_array()
+    .unwrap()
     {
         assert!(with_indexes(json!([index])).is_err(), "{index}");
     }
-    let in_code = Manifest::builder("a").collection("c", |c| c.unique(["a.b"])).build();
+    let in_code = Manifest::builder("a").collection("c", |c| c.unique(["a[]"])).build();
     assert_eq!(in_code.unwrap_err().kind(), ErrorKind::InvalidManifest);
 }
 

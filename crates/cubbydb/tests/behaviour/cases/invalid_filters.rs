@@ -38,7 +38,14 @@ async fn a_bound_is_a_string_or_a_number(t: Bench) {
 async fn a_malformed_filter_is_invalid_and_never_ignored(t: Bench) {
     let docs = t.indexed(json!(["v"])).await;
     let filters = [
-        r#"{"gt":0,"ne":1}"#,
+        r#"{"gt":0,"not":1}"#,
+        r#"{"ne":[1]}"#,
+        r#"{"notIn":1}"#,
+        r#"{"notIn":[{}]}"#,
+        r#"1,"$or":{}"#,
+        r#"1,"$or":[1]"#,
+        r#"1,"$or":[{"$or":[]}]"#,
+        r#"1,"$or":[{"v":{"eq":1}}]"#,
         r#"{"eq":1}"#,
         "{}",
         "[1]",

@@ -24,6 +24,7 @@ mod pages;
 mod processes;
 mod quotas;
 mod revisions;
+mod terms;
 mod transactions;
 mod unique;
 mod updates;
@@ -56,6 +57,7 @@ pub(crate) const TOPICS: &[&[Case]] = &[
     processes::CASES,
     quotas::CASES,
     revisions::CASES,
+    terms::CASES,
     transactions::CASES,
     unique::CASES,
     updates::CASES,

@@ -145,7 +145,7 @@ async fn an_update_that_breaks_a_rule_is_invalid_and_changes_nothing(t: Bench) {
             r#""where":{},"set":{"__proto__":1}"#,
             r#""where":{},"set":{"n":"\ud800"}"#,
             r#""where":{},"delta":{"it's":{"inc":1}}"#,
-            r#""where":{"a.b":null},"set":{"n":1}"#,
+            r#""where":{"a..b":null},"set":{"n":1}"#,
             r#""where":{},"delta":{"n":{"inc":9007199254740992}}"#,
             r#""where":{},"delta":{"n":{"dec":-9223372036854775808}}"#,
         ],

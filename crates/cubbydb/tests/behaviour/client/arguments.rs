@@ -1,10 +1,12 @@
 //! A call's parameters as the Rust API takes them. It uses the builders, and never the library's own
 //! JSON notation.
 
+use std::ops::Bound::{Excluded, Included};
 use std::time::Duration;
 
 use cubbydb::{
-    Aggregate, Collection, Filter, Kv, Operand, Plugin, Query, Result, Revision, Update, field,
+    Aggregate, Collection, Filter, Kv, Operand, Plugin, Query, Result, Revision, Search, Update,
+    field,
 };
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -34,7 +36,7 @@ impl Arguments<'_> {
         self.get(list).unwrap_or_default()
     }
 
-    fn ttl(self) -> Option<Duration> {
+    pub(super) fn ttl(self) -> Option<Duration> {
         self.get("ttlMs").map(Duration::from_millis)
     }
 
@@ -61,18 +63,19 @@ impl Arguments<'_> {
     }
 
     pub(super) fn filter(self) -> Filter {
-        let mut filter = Filter::all();
-        for (name, condition) in self.members("where") {
-            let terms = match &condition {
-                Value::Null => vec![field(&name).is_null()],
-                Value::Object(operators) => {
-                    operators.iter().map(|(op, v)| term(&name, op, v)).collect()
-                }
-                value => vec![field(&name).eq(operand(value))],
-            };
-            filter = terms.into_iter().fold(filter, Filter::and);
+        filter(&self.members("where"))
+    }
+
+    pub(super) fn search(self) -> Search {
+        let mut search = Search::new(self.string("text")).filter(self.filter());
+        if self.get::<String>("match").is_some_and(|word| word == "any") {
+            search = search.any();
         }
-        filter
+        if self.get("prefix") == Some(true) {
+            search = search.prefix();
+        }
+        let search = self.get("limit").into_iter().fold(search, Search::limit);
+        self.get::<String>("cursor").into_iter().fold(search, Search::cursor)
     }
 
     pub(super) fn query(self) -> Query {
@@ -99,6 +102,30 @@ impl Arguments<'_> {
     }
 }
 
+fn filter(members: &Map<String, Value>) -> Filter {
+    let mut all = Filter::all();
+    for (name, condition) in members {
+        let terms = match condition {
+            Value::Array(branches) if name == "$or" => {
+                vec![Filter::any_of(branches.iter().map(|it| filter(it.as_object().unwrap())))]
+            }
+            Value::Null => vec![field(name).is_null()],
+            // Joined by `and`, each bound could be met by another element.
+            Value::Object(bounds) if name.contains("[]") && bounds.len() == 2 => {
+                let end = |open: &str, closed: &str| match bounds.get(open) {
+                    Some(bound) => Excluded(operand(bound)),
+                    None => Included(operand(&bounds[closed])),
+                };
+                vec![field(name).within((end("gt", "gte"), end("lt", "lte")))]
+            }
+            Value::Object(operators) => operators.iter().map(|(op, v)| term(name, op, v)).collect(),
+            value => vec![field(name).eq(operand(value))],
+        };
+        all = terms.into_iter().fold(all, Filter::and);
+    }
+    all
+}
+
 fn term(name: &str, operator: &str, value: &Value) -> Filter {
     match operator {
         "gt" => field(name).gt(operand(value)),
@@ -106,6 +133,8 @@ fn term(name: &str, operator: &str, value: &Value) -> Filter {
         "lt" => field(name).lt(operand(value)),
         "lte" => field(name).lte(operand(value)),
         "in" => field(name).one_of(value.as_array().unwrap().iter().map(operand)),
+        "ne" => field(name).ne(operand(value)),
+        "notIn" => field(name).not_in(value.as_array().unwrap().iter().map(operand)),
         "startsWith" => field(name).starts_with(value.as_str().unwrap()),
         _ => panic!("Rust has no operator {operator}"),
     }

@@ -84,6 +84,17 @@ impl Client {
         ids
     }
 
+    /// The ids on the first page of a search, best first, joined by spaces.
+    pub(crate) async fn found(&self, text: &str) -> String {
+        self.hits(json!({ "text": text })).await
+    }
+
+    /// Like [`found`](Self::found), with all of a search's parameters.
+    pub(crate) async fn hits(&self, search: Value) -> String {
+        let page: Page = serde_json::from_str(&self.send("search", search).await.unwrap()).unwrap();
+        page.items.into_iter().map(|item| item.id).collect::<Vec<_>>().join(" ")
+    }
+
     /// Every id, in creation order.
     pub(crate) async fn ids(&self) -> String {
         self.matching(json!({})).await

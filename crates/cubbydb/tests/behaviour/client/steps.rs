@@ -36,11 +36,12 @@ fn step(plugin: &Plugin, Call { method, params }: &Call) -> Result<Step> {
             "delete" => kv.step().delete(&key),
             "compareAndSet" => kv.step().compare_and_set(&key, expected.as_ref(), &params["value"]),
             "compareAndDelete" => kv.step().compare_and_delete(&key, &expected.unwrap()),
+            "expire" => kv.step().expire(&key, p.ttl()),
             "check" => kv.step().check(&key, expected.as_ref()),
             _ => panic!("Rust has no step kv.{method}"),
         });
     }
-    let (docs, id) = (p.collection(plugin)?, p.string("id"));
+    let (docs, id) = (p.collection(plugin)?, p.get::<String>("id").unwrap_or_default());
     Ok(match method.strip_prefix("storage.").unwrap() {
         "put" => docs.step().put(&id, &params["data"]),
         "delete" => docs.step().delete(&id),
@@ -48,6 +49,9 @@ fn step(plugin: &Plugin, Call { method, params }: &Call) -> Result<Step> {
         "compareAndDelete" => docs.step().compare_and_delete(&id, &expected.unwrap()),
         "updateIf" => docs.step().update_if(&id, p.filter(), p.update()),
         "upsert" => docs.step().upsert(&id, p.update()),
+        "deleteWhere" => docs.step().delete_where(p.filter()),
+        "updateWhere" => docs.step().update_where(p.filter(), p.update()),
+        "expire" => docs.step().expire(&id, p.ttl()),
         "check" => docs.step().check(&id, expected.as_ref()),
         _ => panic!("Rust has no step {method}"),
     })
@@ -58,6 +62,7 @@ fn result((call, result): (&Call, StepResult)) -> String {
         "compareAndSet" => set(result.revision().cloned()),
         "compareAndDelete" => applied(true),
         "updateIf" | "upsert" => updated(result.document::<Json>().unwrap()),
+        "deleteWhere" | "updateWhere" => text(result.count()),
         _ => text(result.existed()),
     }
 }

@@ -67,9 +67,13 @@ async fn storage(docs: &Collection<Json>, method: &str, p: Arguments<'_>) -> Res
         "updateIf" => updated(docs.update_if(&id(), p.filter(), p.update()).await?),
         "upsert" => updated(docs.upsert(&id(), p.update()).await?),
         "deleteWhere" => text(docs.delete_where(p.filter()).await?),
+        "updateWhere" => text(docs.update_where(p.filter(), p.update()).await?),
+        "describe" => text(docs.describe(&id()).await?),
+        "expire" => text(docs.expire(&id(), p.ttl()).await?),
+        "search" => text(docs.search(p.search()).await?),
         "aggregate" => text(docs.aggregate(p.aggregate()).await?),
         "query" => text(docs.query(p.query()).await?),
-        "explain" => text(docs.explain(p.query())?),
+        "explain" => text(docs.examine(p.query()).await?),
         "count" => text(docs.count(p.filter()).await?),
         _ => panic!("a collection has no call {method}"),
     })
@@ -88,6 +92,8 @@ async fn kv(kv: &Kv, method: &str, p: Arguments<'_>) -> Result<String> {
         "compareAndDelete" => {
             applied(kv.compare_and_delete(&key(), &p.expected()?.unwrap()).await?)
         }
+        "describe" => text(kv.describe(&key()).await?),
+        "expire" => text(kv.expire(&key(), p.ttl()).await?),
         "list" => {
             let prefix: String = p.get("prefix").unwrap_or_default();
             text(match (p.get::<String>("after"), p.get("limit")) {
