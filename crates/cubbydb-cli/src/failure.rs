@@ -18,6 +18,7 @@ pub(crate) struct Problem {
     pub(crate) message: String,
     pub(crate) help: Option<String>,
     pub(crate) code: Option<&'static str>,
+    pub(crate) field: Option<String>,
     pub(crate) location: Option<cubbydb::Location>,
 }
 
@@ -55,6 +56,7 @@ impl From<cubbydb::Error> for Failure {
             message: error.message().to_owned(),
             help: error.suggestion().map(str::to_owned),
             code: Some(error.kind().code()),
+            field: error.field().map(str::to_owned),
             location: error.location().cloned(),
         }))
     }

@@ -14,15 +14,19 @@ pub(crate) type Json = Box<RawValue>;
 
 #[derive(Clone)]
 pub(crate) struct Target {
-    plugin: String,
-    collection: String,
+    pub(crate) plugin: String,
+    pub(crate) collection: String,
 }
 
 impl Target {
-    /// The collection, as its plugin was last installed.
+    /// The host's handle on the collection: as its plugin was last installed, with the host's additions.
     pub(crate) async fn open(&self, context: &mut Context) -> Result<Collection<Json>> {
-        let plugin = installed(&context.store().await?, &self.plugin).await?;
-        Ok(plugin.collection(&self.collection)?)
+        Ok(self.plugin(&context.store().await?).await?.collection(&self.collection)?)
+    }
+
+    /// It has the host's additions, and so is never handed to the plugin's own code.
+    pub(crate) async fn plugin(&self, store: &Store) -> Result<Plugin> {
+        store.extended_plugin(&self.plugin).await?.ok_or_else(|| not_installed(&self.plugin))
     }
 }
 

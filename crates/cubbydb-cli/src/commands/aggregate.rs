@@ -3,14 +3,14 @@
 use cubbydb::{Aggregate, Group};
 use serde_json::Value;
 
-use super::search::Matches;
+use super::query::Matches;
 use crate::context::Context;
 use crate::failure::Result;
 
 #[derive(clap::Args)]
 pub(crate) struct Summary {
     #[command(flatten)]
-    matches: Matches,
+    pub(super) matches: Matches,
     /// An indexed field to group by. Like the measures, it can be repeated
     #[arg(long, value_name = "FIELD", value_delimiter = ',')]
     group_by: Vec<String>,

@@ -7,11 +7,13 @@ mod completions;
 mod diff;
 mod documents;
 mod export;
+mod extend;
 mod forget;
 mod import;
 mod keys;
 mod migrate;
 mod plugin;
+mod query;
 mod retention;
 mod run;
 mod search;
@@ -24,6 +26,7 @@ mod upkeep;
 
 use crate::context::Context;
 use crate::failure::Result;
+use crate::target::Target;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -37,13 +40,17 @@ pub(crate) enum Command {
     /// Delete a document
     Delete(documents::Address),
     /// Print the documents that match, a page at a time
-    Query(search::Search),
+    Query(query::Pages),
     /// Count the documents that match
-    Count(search::Matches),
+    Count(query::Matches),
     /// Count, sum and group the documents that match
     Aggregate(aggregate::Summary),
     /// Show which index serves a query
-    Explain(search::Search),
+    Explain(query::Pages),
+    /// Print the documents that have some words, best first
+    Search(search::Search),
+    /// Add indexes and a search of your own to a plugin's collection, or show them
+    Extend(extend::Extend),
     /// Store the records of a file, all or nothing
     Import(import::Import),
     /// Write every document as a line of {id, data}
@@ -96,15 +103,36 @@ pub(crate) enum Command {
 
 impl Command {
     pub(crate) async fn run(self, context: &mut Context) -> Result {
+        match (self.queried(), self.dispatch(context).await) {
+            (Some(target), Err(failure)) => Err(extend::advise(failure, &target, context).await),
+            (_, done) => done,
+        }
+    }
+
+    /// The collection whose indexes the command needs.
+    fn queried(&self) -> Option<Target> {
+        let matches = match self {
+            Self::Query(pages) | Self::Explain(pages) => &pages.matches,
+            Self::Count(matches) => matches,
+            Self::Aggregate(summary) => &summary.matches,
+            Self::Search(search) => &search.matches,
+            _ => return None,
+        };
+        Some(matches.target.clone())
+    }
+
+    async fn dispatch(self, context: &mut Context) -> Result {
         match self {
             Self::Plugin(command) => command.run(context).await,
             Self::Get(address) => address.get(context).await,
             Self::Put(put) => put.run(context).await,
             Self::Delete(address) => address.delete(context).await,
-            Self::Query(search) => search.query(context).await,
+            Self::Query(pages) => pages.query(context).await,
             Self::Count(matches) => matches.count(context).await,
             Self::Aggregate(summary) => summary.run(context).await,
-            Self::Explain(search) => search.explain(context).await,
+            Self::Explain(pages) => pages.explain(context).await,
+            Self::Search(search) => search.run(context).await,
+            Self::Extend(extend) => extend.run(context).await,
             Self::Import(import) => import.run(context).await,
             Self::Export(export) => export.run(context).await,
             Self::Bridge(bridge) => bridge.run(context).await,

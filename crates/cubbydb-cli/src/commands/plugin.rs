@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::failure::Result;
-use crate::output::messages;
+use crate::output::{indexes, messages};
 use crate::target::not_installed;
 
 #[derive(clap::Subcommand)]
@@ -80,22 +80,11 @@ impl Command {
 async fn install(context: &mut Context, manifest: Manifest, force: bool) -> Result {
     let store = context.create_store().await?;
     let plugin = if force { store.force_load(manifest).await } else { store.load(manifest).await }?;
-    let (manifest, report, out) = (plugin.manifest(), plugin.report(), &mut context.out);
-    if out.wants_json() {
-        let (id, version) = (manifest.id(), manifest.version());
-        return out.json(
-            &json!({ "id": id, "version": version, "built": report.built, "dropped": report.dropped }),
-        );
-    }
-    let mut rows = Vec::new();
-    for (verb, changes) in [("built", &report.built), ("dropped", &report.dropped)] {
-        rows.extend(changes.iter().map(|c| [c.collection.clone(), format!("{verb} {}", c.index)]));
-    }
-    if rows.is_empty() {
-        return out.line(&format!("Loaded {}; no index changed", title(manifest)));
-    }
-    out.line(&format!("Installed {}", title(manifest)))?;
-    out.table(["collection", "change"], rows)
+    let manifest = plugin.manifest();
+    let about = json!({ "id": manifest.id(), "version": manifest.version() });
+    let unchanged = format!("Loaded {}; no index changed", title(manifest));
+    let changed = format!("Installed {}", title(manifest));
+    indexes::report(&mut context.out, about, plugin.report(), [&unchanged, &changed])
 }
 
 async fn list(context: &mut Context) -> Result {
@@ -103,15 +92,26 @@ async fn list(context: &mut Context) -> Result {
     if context.out.wants_json() {
         return plugins.iter().try_for_each(|plugin| context.out.json(plugin));
     }
-    let row = |PluginInfo { manifest, installed, retained, .. }: &PluginInfo| {
-        let declared: Vec<_> = manifest.collections().iter().map(Declaration::name).collect();
+    let row = |PluginInfo { manifest, installed, retained, additions, .. }: &PluginInfo| {
+        let named = |collection: &Declaration| {
+            let search = if collection.search().is_some() { " (search)" } else { "" };
+            format!("{}{search}", collection.name())
+        };
+        let declared: Vec<_> = manifest.collections().iter().map(named).collect();
+        let extended: Vec<_> = additions.keys().map(String::as_str).collect();
         let state = if *installed { "installed" } else { "removed" };
         let (id, version) = (manifest.id().to_owned(), manifest.version().unwrap_or_default());
-        [id, version, state.to_owned(), declared.join(", "), retained.join(", ")]
+        [
+            id,
+            version,
+            state.to_owned(),
+            declared.join(", "),
+            retained.join(", "),
+            extended.join(", "),
+        ]
     };
-    context
-        .out
-        .table(["id", "version", "state", "collections", "retained"], plugins.iter().map(row))
+    let header = ["id", "version", "state", "collections", "retained", "extended"];
+    context.out.table(header, plugins.iter().map(row))
 }
 
 async fn remove(context: &mut Context, id: &str) -> Result {
@@ -148,9 +148,11 @@ fn check(context: &mut Context, manifest: &Manifest) -> Result {
             let indexes = storage[collection.name()][list].as_array().into_iter().flatten();
             indexes.map(Value::to_string).collect::<Vec<_>>().join(", ")
         };
-        [collection.name().to_owned(), listed("indexes"), listed("uniqueIndexes")]
+        let search = collection.search().map(ToString::to_string).unwrap_or_default();
+        [collection.name().to_owned(), listed("indexes"), listed("uniqueIndexes"), search]
     };
-    context.out.table(["collection", "indexes", "unique"], manifest.collections().iter().map(row))
+    let header = ["collection", "indexes", "unique", "text"];
+    context.out.table(header, manifest.collections().iter().map(row))
 }
 
 pub(super) fn title(manifest: &Manifest) -> String {

@@ -1,133 +1,56 @@
-//! `query`, `count` and `explain`.
+//! `search`.
 
-use std::str::FromStr;
-
-use cubbydb::{Collection, Filter, Query, limits};
-use futures_util::TryStreamExt;
-
+use super::query::{Matches, Paging};
 use crate::context::Context;
 use crate::failure::Result;
-use crate::output::{Output, documents, messages};
-use crate::target::{Json, Target};
-
-#[derive(clap::Args)]
-pub(crate) struct Matches {
-    /// The collection, such as forms/submissions
-    #[arg(value_name = "PLUGIN/COLLECTION")]
-    pub(super) target: Target,
-    /// A filter on indexed fields, such as '{"score": {"gte": 50}}'
-    #[arg(long = "where", value_name = "JSON")]
-    filter: Option<String>,
-}
+use crate::output::{documents, messages};
 
 #[derive(clap::Args)]
 pub(crate) struct Search {
     #[command(flatten)]
-    matches: Matches,
-    /// An indexed field to order by; repeat it to break ties
-    #[arg(long, value_name = "FIELD[:desc]")]
-    order_by: Vec<Order>,
-    /// Documents in a page, from 1 to 100 [default: 50]
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    limit: Option<i64>,
-    /// Continue after the page that gave this cursor
-    #[arg(long, value_name = "C", allow_hyphen_values = true)]
-    cursor: Option<String>,
-    /// Go on through every page, with a line of {id, data} for each document
+    pub(super) matches: Matches,
+    /// The words to look for. Quotes, AND and * mean nothing special
+    #[arg(allow_negative_numbers = true)]
+    text: String,
+    /// Also find the documents that have only some of the words
     #[arg(long)]
-    all: bool,
-}
-
-#[derive(Clone)]
-struct Order {
-    field: String,
-    descending: bool,
-}
-
-impl FromStr for Order {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-        match text.split_once(':').unwrap_or((text, "asc")) {
-            (field, "asc") => Ok(Self { field: field.to_owned(), descending: false }),
-            (field, "desc") => Ok(Self { field: field.to_owned(), descending: true }),
-            _ => Err("the direction must be asc or desc"),
-        }
-    }
-}
-
-impl Matches {
-    pub(super) async fn count(self, context: &mut Context) -> Result {
-        let filter = self.filter()?;
-        let count = self.target.open(context).await?.count(filter).await?;
-        context.out.json(&count)
-    }
-
-    pub(super) fn filter(&self) -> Result<Filter> {
-        Ok(self.filter.as_deref().map_or(Ok(Filter::all()), Filter::from_json)?)
-    }
+    any: bool,
+    /// Let the last word be incomplete
+    #[arg(long)]
+    prefix: bool,
+    #[command(flatten)]
+    paging: Paging,
 }
 
 impl Search {
-    pub(super) async fn query(self, context: &mut Context) -> Result {
-        let query = self.build()?;
-        let collection = self.matches.target.open(context).await?;
+    pub(super) async fn run(self, context: &mut Context) -> Result {
+        let search = self.build()?;
+        let hits = self.matches.target.open(context).await?.search(search).await?;
         let out = &mut context.out;
-        match (out.wants_json(), self.all) {
-            (true, false) => out.json(&collection.query(query).await?),
-            (true, true) => {
-                let mut items = collection.iterate(query);
-                while let Some(item) = items.try_next().await? {
-                    out.json(&item)?;
-                }
-                Ok(())
-            }
-            (false, _) => self.tables(&collection, query, out).await,
+        if out.wants_json() {
+            return out.json(&hits);
         }
+        if hits.items.is_empty() {
+            return out.line("No documents match");
+        }
+        documents::ranked(out, &hits.items)?;
+        if let Some(cursor) = hits.cursor {
+            messages::say(&format!("More follow: add --cursor {cursor}"));
+        }
+        Ok(())
     }
 
-    /// A table for each page, so that memory stays bounded.
-    async fn tables(&self, from: &Collection<Json>, mut query: Query, out: &mut Output) -> Result {
-        if self.all && self.limit.is_none() {
-            query = query.limit(limits::PAGE_ITEMS);
+    fn build(&self) -> Result<cubbydb::Search> {
+        let mut search = cubbydb::Search::new(&self.text).filter(self.matches.filter()?);
+        if self.any {
+            search = search.any();
         }
-        let ordered: Vec<_> = self.order_by.iter().map(|order| order.field.as_str()).collect();
-        loop {
-            let page = from.query(query.clone()).await?;
-            if page.items.is_empty() {
-                return out.line("No documents match");
-            }
-            documents::many(out, &page.items, &ordered)?;
-            let Some(cursor) = page.cursor else { return Ok(()) };
-            if !self.all {
-                messages::say(&format!("More follow: add --all, or --cursor {cursor}"));
-                return Ok(());
-            }
-            query = query.cursor(cursor);
+        if self.prefix {
+            search = search.prefix();
         }
-    }
-
-    pub(super) async fn explain(self, context: &mut Context) -> Result {
-        let query = self.build()?;
-        let plan = self.matches.target.open(context).await?.explain(query)?;
-        if context.out.wants_json() {
-            return context.out.json(&plan);
+        if let Some(limit) = self.paging.limit() {
+            search = search.limit(limit);
         }
-        let fields = |index: Option<Vec<_>>| index.map_or("none".to_owned(), |f| f.join(", "));
-        let answer = |yes| if yes { "yes" } else { "no" }.to_owned();
-        let row =
-            [fields(plan.index), answer(plan.scans), answer(plan.sorts), fields(plan.suggestion)];
-        context.out.table(["index", "scans", "sorts", "suggested index"], [row])
-    }
-
-    fn build(&self) -> Result<Query> {
-        let mut query = Query::new().filter(self.matches.filter()?);
-        for Order { field, descending } in &self.order_by {
-            query = if *descending { query.desc(field) } else { query.asc(field) };
-        }
-        if let Some(limit) = self.limit {
-            query = query.limit(limit.max(0).try_into().unwrap_or(usize::MAX));
-        }
-        Ok(query.cursor(self.cursor.clone().unwrap_or_default()))
+        Ok(search.cursor(self.paging.cursor()))
     }
 }

@@ -19,6 +19,12 @@ impl Types {
     }
 }
 
+/// The type of exactly these strings.
+fn union<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let quoted: Vec<_> = names.into_iter().map(|name| format!("\"{name}\"")).collect();
+    if quoted.is_empty() { "never".to_owned() } else { quoted.join(" | ") }
+}
+
 /// A manifest's ids, names and fields hold nothing that needs escaping in a string or a comment.
 fn module(manifest: &Manifest) -> String {
     let each = |line: fn(&Declaration) -> String| -> String {
@@ -27,14 +33,14 @@ fn module(manifest: &Manifest) -> String {
     let id = manifest.id();
     let documents = each(|collection| format!("  \"{}\"?: unknown;\n", collection.name()));
     let collections = each(|collection| {
-        let fields: Vec<_> =
-            collection.queryable_fields().iter().map(|f| format!("\"{f}\"")).collect();
-        let fields = if fields.is_empty() { "never".to_owned() } else { fields.join(" | ") };
+        let fields = union(collection.queryable_fields());
         format!(
             "  \"{0}\": cubbydb.CollectionDeclaration<D[\"{0}\"], {fields}>;\n",
             collection.name()
         )
     });
+    let searched = manifest.collections().iter().filter(|it| it.search().is_some());
+    let searched = union(searched.map(Declaration::name));
     format!(
         "\
 // The storage of the plugin {id}. Made by `cubbydb plugin types`; edit the manifest instead.
@@ -52,6 +58,20 @@ export type Storage<D extends Documents = Documents> = {{
 export type Context<D extends Documents = Documents> = cubbydb.PluginContext<Storage<D>>;
 
 export type Plugin<D extends Documents = Documents> = cubbydb.SandboxedPlugin<Storage<D>>;
+
+/** The collections that declare a `search`. */
+export type Searched = {searched};
+
+type Searchable<Collections> = {{
+  readonly [Name in keyof Collections]: Name extends Searched ? Collections[Name] : Omit<Collections[Name], \"search\">;
+}};
+
+/** A `Context` with `search`, `$or`, `ne` and all else that the package gives a plugin. */
+export interface FullContext<D extends Documents = Documents> extends Omit<cubbydb.FullPluginContext<Storage<D>>, \"storage\"> {{
+  readonly storage: Searchable<cubbydb.FullPluginStorage<Storage<D>>>;
+}}
+
+export type FullPlugin<D extends Documents = Documents> = cubbydb.SandboxedPlugin<Storage<D>, FullContext<D>>;
 "
     )
 }

@@ -1,6 +1,6 @@
 //! Documents as tables.
 
-use cubbydb::Item;
+use cubbydb::{Hit, Item};
 use indexmap::IndexMap;
 use serde_json::value::RawValue;
 
@@ -26,20 +26,42 @@ pub(crate) fn one(out: &mut Output, document: &RawValue) -> Result {
     }
 }
 
-/// A document to a row, with as many fields as fit. Those in `first` come first.
-pub(crate) fn many(out: &mut Output, items: &[Item<Json>], first: &[&str]) -> Result {
-    let mut columns: IndexMap<String, Vec<&RawValue>> = IndexMap::new();
-    let documents: Vec<_> = items
+/// A document to a row, with as many fields as fit. The values of the `ordered` terms come first.
+pub(crate) fn many(out: &mut Output, items: &[Item<Json>], ordered: &[&str]) -> Result {
+    let paths: Vec<_> = ordered
         .iter()
-        .map(|item| fields(&item.data).unwrap_or_else(|| [(WHOLE.to_owned(), &*item.data)].into()))
+        .map(|term| term.trim_start_matches("lower(").trim_end_matches(')'))
         .collect();
+    let rows = items.iter().map(|item| ([item.id.clone()], &*item.data));
+    table(out, ["id"], rows.collect(), &paths)
+}
+
+/// The same, after each document's score.
+pub(crate) fn ranked(out: &mut Output, hits: &[Hit<Json>]) -> Result {
+    let rows = hits.iter().map(|hit| ([hit.id.clone(), format!("{:.3}", hit.score)], &*hit.data));
+    // In brackets, since documents may have a field of that name.
+    table(out, ["id", "(score)"], rows.collect(), &[])
+}
+
+/// Each row has a cell for each of the `leading` columns, and a document for the rest.
+fn table<const N: usize>(
+    out: &mut Output,
+    leading: [&str; N],
+    rows: Vec<([String; N], &RawValue)>,
+    first: &[&str],
+) -> Result {
+    let mut columns: IndexMap<String, Vec<&RawValue>> = IndexMap::new();
+    let documents: Vec<_> = rows.iter().map(|(_, document)| values(document, first)).collect();
     columns.extend(first.iter().map(|name| ((*name).to_owned(), Vec::new())));
     for (name, value) in documents.iter().flatten() {
         columns.entry(name.clone()).or_default().push(value);
     }
 
-    let ids = items.iter().map(|item| item.id.chars().count()).fold("id".len(), usize::max);
-    let mut used = 1 + ids + RULE;
+    let mut used = 1;
+    for (at, heading) in leading.iter().enumerate() {
+        let cells = rows.iter().map(|(cells, _)| cells[at].chars().count());
+        used += cells.fold(heading.len(), usize::max) + RULE;
+    }
     let mut shown = Vec::new();
     for (name, values) in &columns {
         let cells = values.iter().map(|value| cell(value).chars().count());
@@ -50,11 +72,12 @@ pub(crate) fn many(out: &mut Output, items: &[Item<Json>], first: &[&str]) -> Re
         shown.push(name);
     }
 
-    let header = ["id".to_owned()].into_iter().chain(shown.iter().map(|n| shortened(n, CELL)));
-    let rows = items.iter().zip(&documents).map(|(item, fields)| {
+    let header =
+        leading.map(str::to_owned).into_iter().chain(shown.iter().map(|n| shortened(n, CELL)));
+    let rows = rows.into_iter().zip(&documents).map(|((leading, _), fields)| {
         let cells =
             shown.iter().map(|name| fields.get(*name).map_or_else(String::new, |v| cell(v)));
-        [item.id.clone()].into_iter().chain(cells)
+        leading.into_iter().chain(cells)
     });
     out.table(header, rows)?;
     if shown.len() < columns.len() {
@@ -62,6 +85,16 @@ pub(crate) fn many(out: &mut Output, items: &[Item<Json>], first: &[&str]) -> Re
         messages::say(&format!("{shown} of {all} fields fit; --json shows whole documents"));
     }
     Ok(())
+}
+
+/// A document's fields, and what each of the `paths` leads to.
+fn values<'d>(document: &'d RawValue, paths: &[&str]) -> IndexMap<String, &'d RawValue> {
+    let mut values = fields(document).unwrap_or_else(|| [(WHOLE.to_owned(), document)].into());
+    for path in paths {
+        let value = path.split('.').try_fold(document, |at, name| fields(at)?.get(name).copied());
+        values.extend(value.map(|value| ((*path).to_owned(), value)));
+    }
+    values
 }
 
 fn fields(document: &RawValue) -> Option<IndexMap<String, &RawValue>> {

@@ -1,6 +1,7 @@
 //! Results on standard output: tables for people, JSON for programs.
 
 pub(crate) mod documents;
+pub(crate) mod indexes;
 pub(crate) mod messages;
 pub(crate) mod progress;
 pub(crate) mod report;

@@ -54,3 +54,21 @@ fn another_plugin_or_a_broken_manifest_is_no_new_version() {
     assert_eq!(diff(&[("shop", "store")]), (1, Value::Null));
     assert_eq!(diff(&[("indexes", "indexs")]), (1, Value::Null));
 }
+
+#[test]
+fn a_search_may_be_gained_or_changed_in_any_version_and_lost_only_in_a_major_one() {
+    let sandbox = Sandbox::desk();
+    let desk = sandbox.read("desk.jsonc");
+    sandbox.write("none.jsonc", desk.replace("\"search\"", "//"));
+    sandbox.write("other.jsonc", desk.replace("english", "french"));
+    for (files, bump, words) in [
+        ("none.jsonc desk.jsonc", "patch", "gains the search of \"text\" in english"),
+        ("desk.jsonc other.jsonc", "patch", "in french in place of"),
+        ("desk.jsonc none.jsonc", "major", "can no longer be searched"),
+    ] {
+        let printed = sandbox.run(&format!("plugin diff {files}")).stdout;
+        let result: Value = serde_json::from_str(&printed).unwrap();
+        assert_eq!(result["bump"], bump);
+        assert!(result["changes"][0]["description"].as_str().unwrap().contains(words), "{result}");
+    }
+}

@@ -64,6 +64,7 @@ fn the_manuals_commands_print_what_it_says() {
     follow("upkeep.md");
     follow("backup.md");
     follow("manifest.md");
+    follow("search.md");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod additions;
 mod archive;
 mod authors;
 mod bridge;
@@ -17,6 +18,7 @@ mod plugins;
 mod queries;
 mod run;
 mod sandbox;
+mod search;
 mod secrets;
 #[cfg(unix)]
 mod serve;

@@ -55,8 +55,8 @@ fn a_bad_query_names_its_cause() {
     let sandbox = Sandbox::shop();
     for command in ["query", "count", "explain"] {
         let run = |filter| sandbox.run(&format!("{command} shop/items --where {filter}"));
-        run(r#"{"price":1}"#).fails(&["STORAGE_FIELD_NOT_INDEXED", "help: declare it"]);
-        run(r#"{"n":{"ne":1}}"#).fails(&["unknown operator \"ne\""]);
+        run(r#"{"price":1}"#).fails(&["STORAGE_FIELD_NOT_INDEXED", "cubbydb extend"]);
+        run(r#"{"n":{"not":1}}"#).fails(&["unknown operator \"not\""]);
         run("{n:1}").fails(&["not valid JSON"]);
     }
     sandbox.run("query shop/items --cursor -junk").fails(&["STORAGE_INVALID_CURSOR"]);
@@ -75,4 +75,27 @@ fn aggregate_gives_each_group_the_measures_asked_for() {
         }])
     );
     sandbox.run("aggregate shop/items --group-by price").fails(&["STORAGE_FIELD_NOT_INDEXED"]);
+}
+
+#[test]
+fn filters_orders_and_aggregates_take_terms() {
+    let sandbox = Sandbox::desk();
+    let ids = |options| sandbox.run(&format!("query desk/tickets {options}")).ids();
+    assert_eq!(ids("--order-by lower(by.name):desc"), ["t3", "t1", "t2"]);
+    assert_eq!(ids(r#"--where {"tags[]":"a","lower(by.name)":{"ne":"AL"}}"#), ["t1"]);
+    assert_eq!(
+        sandbox.run("aggregate desk/tickets --group-by lower(by.name) --sum by.age").json()[1],
+        json!({ "key": { "lower(by.name)": "bo" }, "count": 2, "sum": { "by.age": 42 } })
+    );
+    sandbox.run("query desk/tickets --order-by tags[]").fails(&["cannot be ordered by"]);
+}
+
+#[test]
+fn explain_lists_branches_and_points_from_an_array_to_its_elements() {
+    let sandbox = Sandbox::desk();
+    let explain = |filter| sandbox.run(&format!("explain desk/tickets --where {filter}")).json();
+    let either = explain(r#"{"$or":[{"lower(by.name)":"al"},{"tags[]":"a"}]}"#);
+    let indexes = either["branches"].as_array().unwrap().iter().map(|it| &it["index"][0]);
+    assert_eq!(indexes.collect::<Vec<_>>(), ["lower(by.name)", "tags[]"]);
+    assert!(explain(r#"{"tags":"a"}"#)["notes"][0].as_str().unwrap().contains("\"tags[]\""));
 }

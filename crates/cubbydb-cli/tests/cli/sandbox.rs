@@ -24,6 +24,23 @@ const SHOP: &str = r#"{
   },
 }"#;
 
+const DESK: &str = r#"{
+  "slug": "desk",
+  "version": "1.0.0",
+  "storage": {
+    "tickets": {
+      "indexes": ["tags", "tags[]", "lower(by.name)"],
+      "search": { "fields": ["text"], "language": "english" },
+    },
+  },
+}"#;
+
+const TICKETS: &str = r#"
+{"id":"t1","data":{"by":{"name":"Bo","age":30},"tags":["a"],"text":"Late parcel, late again"}}
+{"id":"t2","data":{"by":{"name":"al","age":5},"tags":["a","b"],"text":"The parcels were late"}}
+{"id":"t3","data":{"by":{"name":"BO","age":12},"tags":[],"text":"Café closed"}}
+"#;
+
 pub(crate) struct Sandbox(TempDir);
 
 impl Sandbox {
@@ -45,6 +62,15 @@ impl Sandbox {
     pub(crate) fn stocked(count: usize) -> Self {
         let sandbox = Self::shop();
         sandbox.feed("import shop/items", items(count)).ok();
+        sandbox
+    }
+
+    /// With `desk/tickets`, which declares terms and a search, and holds `t1`, `t2` and `t3`.
+    pub(crate) fn desk() -> Self {
+        let sandbox = Self::new();
+        sandbox.write("desk.jsonc", DESK);
+        sandbox.run("plugin install desk.jsonc").ok();
+        sandbox.feed("import desk/tickets", TICKETS).ok();
         sandbox
     }
 
@@ -176,6 +202,13 @@ impl Outcome {
     #[track_caller]
     pub(crate) fn lines(self) -> Vec<Value> {
         self.ok().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// The ids on the page that it printed.
+    #[track_caller]
+    pub(crate) fn ids(self) -> Vec<String> {
+        let id = |item: &Value| item["id"].as_str().unwrap().to_owned();
+        self.json()["items"].as_array().unwrap().iter().map(id).collect()
     }
 
     /// The message of a failure that printed no result and said each of `parts`.

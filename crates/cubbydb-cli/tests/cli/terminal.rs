@@ -57,6 +57,32 @@ fn results_are_tables_unless_json_is_asked_for() {
 }
 
 #[test]
+fn tables_show_terms_scores_branches_and_additions() {
+    let sandbox = Sandbox::desk();
+    let table = |arguments| rows(&sandbox, arguments);
+    let ordered = table("query desk/tickets --order-by lower(by.name)");
+    assert!(
+        ordered[0].starts_with("id by.name ") && ordered[1].starts_with("t2 al "),
+        "{ordered:?}"
+    );
+    let found = table("search desk/tickets cafe");
+    assert!(found[0].starts_with("id (score) ") && found[1].starts_with("t3 1."), "{found:?}");
+    assert_eq!(
+        table(r#"explain desk/tickets --where {"$or":[{"lower(by.name)":"al"},{"tags[]":"a"}]}"#)
+            [1..],
+        ["lower(by.name) no no none", "tags[] no no none"]
+    );
+    let (_, shown) = on_terminal(&sandbox, r#"explain desk/tickets --where {"tags":"a"}"#, "");
+    assert!(shown.contains("note: \"tags\" holds arrays"), "{shown}");
+    assert!(table("plugin check desk.jsonc")[1].ends_with(r#"search of "text" in english"#));
+    assert_eq!(
+        table(r#"extend desk/tickets {"search":{"fields":["by"]}}"#)[1],
+        "tickets built search"
+    );
+    assert_eq!(table("plugin list")[1], "desk 1.0.0 installed tickets (search) tickets");
+}
+
+#[test]
 fn a_page_says_how_to_go_on_and_all_shows_every_document() {
     let sandbox = Sandbox::stocked(130);
     let (_, shown) = on_terminal(&sandbox, "query shop/items --limit 1", "");
