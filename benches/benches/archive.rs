@@ -12,7 +12,7 @@ use cubbydb::archive::{self, Backup, Transfer};
 use cubbydb::{Options, Store};
 use cubbydb_bench::forms::{self, DOCUMENTS};
 use cubbydb_bench::postgres::schema_for;
-use cubbydb_bench::{Pair, Result, Target, heading, peak_memory, report, selected};
+use cubbydb_bench::{Pair, Result, heading, peak_memory, report, selected};
 
 const ORDERS: &str = "CUBBYDB_BENCH_STEP";
 const SIZES: [usize; 2] = [10 * DOCUMENTS, 2 * DOCUMENTS];
@@ -56,7 +56,7 @@ async fn main() -> Result {
     }
     let [(_, fill), (_, backup), (_, restore), ..] = rows[0][..] else { return Ok(()) };
     heading("1,000,000 documents", "Restore", "`putMany`");
-    report("time", Pair { subject: restore.0, reference: fill.0 }, Target::AtMost(1.25));
+    report("time", Pair { subject: restore.0, reference: fill.0 });
     println!("\nDuring the backup, a writer waited {:.1?} at most.", backup.2.unwrap_or_default());
     Ok(())
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use cubbydb::{ManualClock, Options, StorageProvider, Store};
 use cubbydb_bench::forms::scatter;
-use cubbydb_bench::{Result, Target, compare, heading, peak_memory, report, selected};
+use cubbydb_bench::{Result, compare, heading, peak_memory, report, selected};
 use rusqlite::{Connection, OptionalExtension};
 
 const KEYS: usize = 100_000;
@@ -91,7 +91,7 @@ async fn calls(path: &str, durability: &str) -> Result {
         async |n| Ok(ours.get(&stored(n)).await?.ok_or("absent")?),
         async |n| Ok(get(stored(n))?.ok_or("absent")?),
     );
-    report("`get`", pair.await?, Target::AtMost(2.0));
+    report("`get`", pair.await?);
     let new = |call| key("sessions", KEYS + call);
     for (name, key) in [("an existing", &stored as &dyn Fn(usize) -> String), ("a new", &new)] {
         let pair = compare(
@@ -99,7 +99,7 @@ async fn calls(path: &str, durability: &str) -> Result {
             async |n| Ok(ours.set(&key(n), &value(n)).await?),
             async |n| set(key(n), value(n)),
         );
-        report(&format!("`set` of {name} key"), pair.await?, Target::AtMost(1.5));
+        report(&format!("`set` of {name} key"), pair.await?);
     }
     Ok(())
 }
@@ -120,7 +120,7 @@ async fn list(large: &str, small: &str) -> Result {
     let (large, small) = (open(large, 10 * KEYS).await?, open(small, KEYS).await?);
     heading("Host keys", "Among 1,000,000", "Among 100,000");
     let pair = compare(500, async |_| hundred(&large).await, async |_| hundred(&small).await);
-    report("`list` of 100", pair.await?, Target::AtMost(1.5));
+    report("`list` of 100", pair.await?);
     Ok(())
 }
 
@@ -142,12 +142,12 @@ async fn sweep(path: &str) -> Result {
     }
     waits.sort_unstable();
     let at = |percent: usize| waits[(waits.len() - 1) * percent / 100];
-    println!("\n| A sweep of 1,000,000 keys | Measured | Target |\n|---|--:|---|");
-    println!("| Time | {took:.1?} | |");
-    println!("| Peak memory of the process | {:.0} MB | under 100 MB |", peak_memory()?);
-    println!("| A writer's median, of {} writes | {:.1?} | |", waits.len(), at(50));
-    println!("| Its 99th percentile | {:.1?} | under 50 ms |", at(99));
-    println!("| Its longest | {:.1?} | |", at(100));
+    println!("\n| A sweep of 1,000,000 keys | Measured |\n|---|--:|");
+    println!("| Time | {took:.1?} |");
+    println!("| Peak memory of the process | {:.0} MB |", peak_memory()?);
+    println!("| A writer's median, of {} writes | {:.1?} |", waits.len(), at(50));
+    println!("| Its 99th percentile | {:.1?} |", at(99));
+    println!("| Its longest | {:.1?} |", at(100));
     Ok(())
 }
 

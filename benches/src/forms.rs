@@ -76,9 +76,18 @@ pub async fn put(submissions: &Collection<Submission>, number: usize) -> Result 
 
 /// Stores the first `count` submissions.
 pub async fn fill(submissions: &Collection<Submission>, count: usize) -> Result {
-    let mut import = submissions.import().await?;
+    import(submissions, count, submission).await
+}
+
+/// Stores what `document` makes of each number below `count`, under the ids of this workload.
+pub async fn import<T: Serialize>(
+    collection: &Collection<T>,
+    count: usize,
+    document: impl Fn(usize) -> T,
+) -> Result {
+    let mut import = collection.import().await?;
     for number in 0..count {
-        import.put(number as u64, &id(number), &submission(number)).await?;
+        import.put(number as u64, &id(number), &document(number)).await?;
     }
     import.commit().await?;
     Ok(())

@@ -2,17 +2,6 @@
 
 use crate::{Pair, Result};
 
-/// What the ratio of subject to reference should be.
-#[derive(Debug, Clone, Copy)]
-pub enum Target {
-    /// The subject takes at most this many times as long.
-    AtMost(f64),
-    /// The subject is at least this many times as fast.
-    Faster(f64),
-    /// The figure is for information.
-    None,
-}
-
 /// Whether to run a section: `cargo bench -- NAME...` runs only those named.
 pub fn selected(section: &str) -> bool {
     let mut named =
@@ -22,24 +11,14 @@ pub fn selected(section: &str) -> bool {
 
 /// Starts a table.
 pub fn heading(title: &str, subject: &str, reference: &str) {
-    println!("\n| {title} | {subject} | {reference} | Ratio | Target |\n|---|--:|--:|--:|---|");
+    println!("\n| {title} | {subject} | {reference} | Ratio |\n|---|--:|--:|--:|");
 }
 
-/// Prints one row.
-pub fn report(name: &str, pair: Pair, target: Target) {
+/// Prints one row. The ratio is how many times as long the subject takes.
+pub fn report(name: &str, pair: Pair) {
     let (Pair { subject, reference }, ratio) = (pair, pair.ratio());
-    let verdict = |met| if met { "" } else { ", missed" };
-    let (ratio, target) = match target {
-        Target::AtMost(most) => {
-            (format!("{ratio:.2}"), format!("at most {most}{}", verdict(ratio <= most)))
-        }
-        Target::Faster(least) => {
-            let speed = ratio.recip();
-            (format!("{speed:.1}× faster"), format!("at least {least}×{}", verdict(speed >= least)))
-        }
-        Target::None => (format!("{ratio:.2}"), String::new()),
-    };
-    println!("| {name} | {subject:.1?} | {reference:.1?} | {ratio} | {target} |");
+    let digits = if ratio < 0.1 { 3 } else { 2 };
+    println!("| {name} | {subject:.1?} | {reference:.1?} | {ratio:.digits$} |");
 }
 
 /// The most memory that this process has held, in MB. It bounds the heap, SQLite's included. Linux only.

@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use crate::Result;
 
-const ROUNDS: usize = 15;
+/// How many rounds count, after the one that warms up.
+pub const ROUNDS: usize = 15;
 
 /// The time of one call of each side, as the median over the rounds.
 #[derive(Debug, Clone, Copy)]

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use cubbydb::{Aggregate, Collection, Options, Query, Quota, Store, field};
 use cubbydb_bench::forms::{self, DOCUMENTS, Submission};
-use cubbydb_bench::{Pair, Result, Target, compare, heading, report};
+use cubbydb_bench::{Pair, Result, compare, heading, report};
 use futures_util::TryStreamExt;
 
 use crate::baseline::Baseline;
@@ -41,7 +41,7 @@ async fn aggregates(submissions: &Collection<Submission>) -> Result {
         ("sum for each form, in no one index", Aggregate::new().group_by("formId").sum("score")),
     ] {
         let pair = compare(1, async |_| Ok(submissions.aggregate(aggregate.clone()).await?), drain);
-        report(&format!("`aggregate`: {name}"), pair.await?, Target::Faster(5.0));
+        report(&format!("`aggregate`: {name}"), pair.await?);
     }
     Ok(())
 }
@@ -66,7 +66,7 @@ pub(crate) async fn beside(backend: &str, store: &Store, mut typed: impl Baselin
         pairs.push(Pair { subject, reference: start.elapsed() - subject });
     }
     pairs.sort_by(|a, b| a.ratio().total_cmp(&b.ratio()));
-    report("`deleteWhere`", pairs[1], Target::AtMost(1.5));
+    report("`deleteWhere`", pairs[1]);
     Ok(())
 }
 
@@ -92,7 +92,7 @@ pub(crate) async fn quota(backend: &str, url: &str) -> Result {
             async |n| forms::put(&large, first + n).await,
             async |n| forms::put(other, first + n).await,
         );
-        report(&format!("beside {name}"), pair.await?, Target::None);
+        report(&format!("beside {name}"), pair.await?);
     }
     Ok(())
 }

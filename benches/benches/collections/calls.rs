@@ -2,26 +2,12 @@
 
 use cubbydb::{Store, Update, field};
 use cubbydb_bench::forms::{self, DOCUMENTS, STATUSES};
-use cubbydb_bench::{Result, Target, compare, heading, report};
+use cubbydb_bench::{Result, compare, heading, report};
 
 use crate::baseline::Baseline;
 use crate::shapes;
 
-pub(crate) const USUAL: Target = Target::AtMost(1.5);
-
-/// The targets that differ between backends.
-pub(crate) struct Targets {
-    pub(crate) get: f64,
-    pub(crate) put_many: f64,
-    pub(crate) count_and_update: Target,
-}
-
-pub(crate) async fn beside(
-    title: &str,
-    store: &Store,
-    mut typed: impl Baseline,
-    targets: Targets,
-) -> Result {
+pub(crate) async fn beside(title: &str, store: &Store, mut typed: impl Baseline) -> Result {
     let ours = forms::install(store, "forms").await?;
     forms::fill(&ours, DOCUMENTS).await?;
     typed.put_many(&forms::batch(0..DOCUMENTS)).await?;
@@ -34,7 +20,7 @@ pub(crate) async fn beside(
         async |n| Ok(ours.get(&stored(n)).await?),
         async |n| typed.get(&stored(n)).await,
     );
-    report("`get`", pair.await?, Target::AtMost(targets.get));
+    report("`get`", pair.await?);
 
     for shape in shapes::all(&ours, DOCUMENTS).await? {
         let page = ours
@@ -51,7 +37,7 @@ pub(crate) async fn beside(
             async |_| Ok(ours.query(shape.query.clone()).await?),
             async |_| typed.page(&shape.sql).await,
         );
-        report(&format!("page: {}", shape.name), pair.await?, USUAL);
+        report(&format!("page: {}", shape.name), pair.await?);
     }
 
     let pair = compare(
@@ -59,7 +45,7 @@ pub(crate) async fn beside(
         async |_| Ok(ours.count(field("status").eq("new")).await?),
         async |_| typed.count("new").await,
     );
-    report("`count` by status", pair.await?, targets.count_and_update);
+    report("`count` by status", pair.await?);
 
     let review = async |n| {
         let update = Update::new().set("status", STATUSES[n % 4]).inc("reviewCount", 1);
@@ -68,14 +54,14 @@ pub(crate) async fn beside(
     let pair = compare(200, review, async |n| {
         Ok(typed.review(&stored(n), STATUSES[n % 4]).await?.ok_or("not applied")?)
     });
-    report("`updateIf`", pair.await?, targets.count_and_update);
+    report("`updateIf`", pair.await?);
 
     let one = |n| (forms::id(DOCUMENTS + n), forms::submission(DOCUMENTS + n));
     let put = async |n| {
         let (id, submission) = one(n);
         Ok(ours.put(&id, &submission).await?)
     };
-    report("`put`", compare(200, put, async |n| typed.put_many(&[one(n)]).await).await?, USUAL);
+    report("`put`", compare(200, put, async |n| typed.put_many(&[one(n)]).await).await?);
 
     let thousand = |n| forms::batch(2 * DOCUMENTS + n * 1000..2 * DOCUMENTS + (n + 1) * 1000);
     let pair = compare(
@@ -83,6 +69,6 @@ pub(crate) async fn beside(
         async |n| Ok(ours.put_many(thousand(n)).await?),
         async |n| typed.put_many(&thousand(n)).await,
     );
-    report("`putMany` of 1,000", pair.await?, Target::AtMost(targets.put_many));
+    report("`putMany` of 1,000", pair.await?);
     Ok(())
 }

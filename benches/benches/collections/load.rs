@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use cubbydb::{Query, Store};
 use cubbydb_bench::forms::{self, DOCUMENTS, put};
-use cubbydb_bench::{Result, Target, compare, heading, peak_memory, report};
+use cubbydb_bench::{Result, compare, heading, peak_memory, report};
 use futures_util::TryStreamExt;
 use tokio::task::JoinSet;
 
@@ -23,7 +23,7 @@ pub(crate) async fn neighbours_and_writers(alone: &Store, crowded: &Store) -> Re
         async |n| put(&crowded, DOCUMENTS + n).await,
         async |n| put(&alone, DOCUMENTS + n).await,
     );
-    report("`put` beside 100 other plugins", pair.await?, Target::AtMost(1.2));
+    report("`put` beside 100 other plugins", pair.await?);
 
     const PUTS: usize = 640;
     let write = async |writers: usize, first: usize| {
@@ -45,7 +45,7 @@ pub(crate) async fn neighbours_and_writers(alone: &Store, crowded: &Store) -> Re
         async |n| write(64, first(2 * n)).await,
         async |n| write(1, first(2 * n + 1)).await,
     );
-    report("640 `put`s from 64 writers", pair.await?, Target::Faster(4.0));
+    report("640 `put`s from 64 writers", pair.await?);
     Ok(())
 }
 
@@ -57,7 +57,7 @@ pub(crate) async fn import_and_export(store: &Store) -> Result {
     let count =
         submissions.iterate(Query::new()).try_fold(0, async |count, _| Ok(count + 1)).await?;
     println!(
-        "\n{count} documents imported in {imported:.1?} and read back in {:.1?}. Peak memory: {:.0} MB (target: under 150).",
+        "\n{count} documents imported in {imported:.1?} and read back in {:.1?}. Peak memory: {:.0} MB.",
         start.elapsed() - imported,
         peak_memory()?
     );

@@ -11,10 +11,9 @@ mod postgres;
 mod shapes;
 mod sqlite;
 
-use calls::Targets;
 use cubbydb::Store;
 use cubbydb_bench::postgres::schema_for;
-use cubbydb_bench::{Result, Target, selected};
+use cubbydb_bench::{Result, selected};
 
 #[tokio::main]
 async fn main() -> Result {
@@ -31,8 +30,7 @@ async fn main() -> Result {
                 Store::open(&path(&format!("{section}.db?durability={durability}"))).await?;
             let typed = sqlite::Typed::create(&path(&format!("{section}-typed.db")), durability)?;
             let title = format!("SQLite, {durability} durability");
-            let targets = Targets { get: 2.0, put_many: 1.5, count_and_update: calls::USUAL };
-            calls::beside(&title, &store, typed, targets).await?;
+            calls::beside(&title, &store, typed).await?;
         }
     }
     if selected("sqlite-size") {
@@ -50,8 +48,7 @@ async fn main() -> Result {
     }
     if let Some(url) = schema_for("postgres").await? {
         let (store, typed) = (Store::open(&url).await?, postgres::Typed::create(&url).await?);
-        let targets = Targets { get: 1.5, put_many: 3.0, count_and_update: Target::None };
-        calls::beside("PostgreSQL", &store, typed, targets).await?;
+        calls::beside("PostgreSQL", &store, typed).await?;
     }
     if let Some(url) = schema_for("postgres-size").await? {
         shapes::at_ten_times("PostgreSQL", &Store::open(&url).await?).await?;

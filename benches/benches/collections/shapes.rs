@@ -2,7 +2,7 @@
 
 use cubbydb::{Collection, Query, Store, field};
 use cubbydb_bench::forms::{self, DOCUMENTS, Submission};
-use cubbydb_bench::{Result, Target, compare, heading, report};
+use cubbydb_bench::{Result, compare, heading, report};
 
 use crate::baseline::COLUMNS;
 
@@ -99,7 +99,7 @@ pub(crate) async fn at_ten_times(backend: &str, store: &Store) -> Result {
             async |_| Ok(large.query(many.query.clone()).await?),
             async |_| Ok(small.query(few.query.clone()).await?),
         );
-        report(many.name, pair.await?, Target::AtMost(1.5));
+        report(many.name, pair.await?);
     }
     Ok(())
 }

@@ -16,13 +16,12 @@ pub(crate) struct Typed {
 impl Typed {
     pub(crate) fn create(path: &str, durability: &str) -> Result<Self> {
         let connection = Connection::open(path)?;
-        connection.execute_batch(&format!(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = {durability}; PRAGMA cache_size = -65536;
-             PRAGMA wal_autocheckpoint = 16000;
-             CREATE TABLE submissions (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, form_id TEXT,
+        connection.execute_batch(&cubbydb_bench::sqlite_settings(durability))?;
+        connection.execute_batch(
+            "CREATE TABLE submissions (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, form_id TEXT,
                status TEXT, created_at TEXT, score INTEGER, email TEXT, subject TEXT, message TEXT,
                review_count INTEGER)"
-        ))?;
+        )?;
         for (number, columns) in INDEXES.iter().enumerate() {
             connection
                 .execute_batch(&format!("CREATE INDEX by_{number} ON submissions ({columns})"))?;

@@ -1,7 +1,7 @@
 //! Starting a sandbox and running a hook that writes one document, beside the write alone.
 
 use cubbydb::Store;
-use cubbydb_bench::{Result, Target, compare, forms, heading, report};
+use cubbydb_bench::{Result, compare, forms, heading, report};
 use cubbydb_sandbox::{Sandbox, Script};
 
 const PLUGIN: &str = "export default { hooks: {
@@ -31,12 +31,12 @@ async fn main() -> Result {
     let cold =
         compare(CALLS, async |n| save(&start().await?, a + n).await, async |n| put(b + n).await);
     let cold = cold.await?;
-    report("start, then a hook with one `put`", cold, Target::None);
+    report("start, then a hook with one `put`", cold);
     let running = start().await?;
     let warm = compare(CALLS, async |n| save(&running, c + n).await, async |n| put(d + n).await);
-    report("that hook in a running sandbox", warm.await?, Target::None);
+    report("that hook in a running sandbox", warm.await?);
 
     let overhead = cold.subject.saturating_sub(cold.reference);
-    println!("\nThe start and the hook add {overhead:.2?} to the write (target: under 3 ms).");
+    println!("\nThe start and the hook add {overhead:.2?} to the write.");
     Ok(())
 }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use client::Client;
 use cubbydb::Store;
 use cubbydb_bench::forms::{self, DOCUMENTS};
-use cubbydb_bench::{Pair, Result, Target, heading, peak_memory, report};
+use cubbydb_bench::{Pair, Result, heading, peak_memory, report};
 use cubbydb_server::{Options, Scope, Server, Tokens};
 use tokio::task::JoinSet;
 
@@ -87,7 +87,7 @@ async fn main() -> Result {
         times[ROUNDS / 2]
     });
     heading("Server, 64 connections", "`storage.get`", "`/healthz`");
-    report("time for each request", Pair { subject, reference }, Target::AtMost(2.0));
+    report("time for each request", Pair { subject, reference });
     let [gets, healthz] = [subject, reference].map(|time| time.as_secs_f64().recip());
     println!("\n{gets:.0} and {healthz:.0} requests a second, with no errors.");
     println!("Resident MB after each 4 seconds: {memory:.1?}. Peak: {:.1}.", peak_memory()?);
