@@ -7,5 +7,6 @@
 #[doc = include_str!("../manifest.md")]
 #[doc = include_str!("../provider.md")]
 #[doc = include_str!("../retention.md")]
+#[doc = include_str!("../search.md")]
 #[doc = include_str!("../upkeep.md")]
 mod manual {}
