@@ -46,7 +46,7 @@ fn respelt(text: &str) -> Option<String> {
         let name = word.trim_end_matches(|c| !is_in_name(c));
         if word.ends_with('(') && name.to_ascii_lowercase().contains("lower") {
             folds = true;
-        } else if word.ends_with('(') || word.chars().any(|c| !c.is_ascii()) {
+        } else if word.ends_with('(') || !word.is_ascii() {
             return None;
         } else if is_name(name) {
             path = if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };

@@ -82,18 +82,26 @@ impl Writes<'_> {
         patched: &str,
         matches: &str,
     ) -> Option<String> {
+        // Only the growth is added up, so that the filter stands here once: D1 limits a statement's size.
         self.fits(binder, |_| {
-            let dialect = self.dialect;
-            let fresh = dialect.rows_of(&format!("SELECT {patched} AS data FROM {matches}"));
-            let indexed = self.indexed().map(|indexed| format!(" + {}", indexed.in_row(dialect)));
-            let (id, data, indexed) =
-                (dialect.size("id"), dialect.size("data"), indexed.unwrap_or_default());
-            let stored = format!(
-                "SELECT count(*) AS records, coalesce(sum({data}{indexed}), 0) \
-             + (SELECT coalesce(sum({id}), 0) FROM {matches}) AS bytes FROM ({fresh}) AS fresh"
+            let indexed = self.indexed().map(|indexed| format!(" + {}", indexed.in_row(self.dialect)));
+            let (size, indexed) = (self.dialect.size("data"), indexed.unwrap_or_default());
+            let growth = format!(
+                "SELECT 0 AS records, coalesce(sum({} - replaced), 0) AS bytes \
+                 FROM (SELECT {patched} AS written, {size}{indexed} AS replaced FROM {matches}) AS each_match",
+                self.charged_for_written()
             );
-            (stored, format!("seq {}", dialect.in_query(&format!("SELECT seq FROM {matches}"))))
+            (growth, "false".to_owned())
         })
+    }
+
+    /// [`charged`](Self::charged) as an expression on a document in the column `written`.
+    fn charged_for_written(&self) -> String {
+        let indexed = self.indexed().map(|indexed| {
+            let (bytes, row) = (indexed.in_row(self.dialect), self.dialect.row_of("written"));
+            format!(" + (SELECT {bytes} FROM ({row}) AS fresh)")
+        });
+        self.dialect.size("written") + &indexed.unwrap_or_default()
     }
 
     /// The same for one key. `document` gives what would be stored, or null if the step will not apply.
@@ -105,14 +113,9 @@ impl Writes<'_> {
     ) -> Option<String> {
         self.fits(binder, |binder| {
             let (id, document) = (binder.text(key.as_str()), document(binder));
-            let (id_size, size) = (self.dialect.size(&id), self.dialect.size("written"));
-            let indexed = self.indexed().map(|indexed| {
-                let (bytes, row) = (indexed.in_row(self.dialect), self.dialect.row_of("written"));
-                format!(" + (SELECT {bytes} FROM ({row}) AS fresh)")
-            });
-            let indexed = indexed.unwrap_or_default();
+            let (id_size, size) = (self.dialect.size(&id), self.charged_for_written());
             let stored = format!(
-                "SELECT count(written) AS records, coalesce(sum({id_size} + {size}{indexed}), 0) AS bytes \
+                "SELECT count(written) AS records, coalesce(sum({id_size} + {size}), 0) AS bytes \
                  FROM (SELECT {document} AS written) AS one"
             );
             (stored, self.dialect.id_is(&id))

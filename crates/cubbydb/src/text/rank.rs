@@ -44,7 +44,8 @@ pub(crate) struct Weights {
 
 impl Weights {
     pub(crate) fn fit(&self, wanted: &Wanted) -> bool {
-        self.having.len() == wanted.len() && self.documents > 0 && self.length > 0
+        let are_possible = self.having.iter().all(|having| *having <= self.documents);
+        self.having.len() == wanted.len() && are_possible && self.documents > 0 && self.length > 0
     }
 }
 
