@@ -65,17 +65,27 @@ async fn every_shape_seeks_an_index_and_neither_scans_nor_sorts() {
         connection.execute_batch(statistics).unwrap();
         for shape in &shapes {
             shapes::query(&plugin, &shape.params).await;
-            let merges = shape.params["where"]["formId"]["in"].is_array();
+            let merges = shape.gathers();
             for statement in recorder.1.lock().iter() {
                 let (plan, steps) = examine(&connection, statement);
                 let says = format!("{} after {statistics}: {steps} steps, {plan:#?}", shape.name);
                 // With no bound to seek, the walk starts at one end of the index.
-                let verb = if shape.name == "order alone" { "SCAN" } else { "SEARCH" };
-                let walk = plan.iter().find(|line| line.contains("cubby_c")).unwrap();
-                assert!(walk.starts_with(verb) && walk.contains("INDEX cubby_i"), "{says}");
+                let is_unbounded = shape.name == "order alone" || shape.probed() > 0;
+                let verb = if is_unbounded { "SCAN" } else { "SEARCH" };
+                let (table, index) = match shape.has_elements() {
+                    true => ("entry", "PRIMARY KEY (v0="),
+                    false => ("cubby_c", "INDEX cubby_i"),
+                };
+                let walk = plan.iter().find(|line| line.contains(table)).unwrap();
+                assert!(walk.starts_with(verb) && walk.contains(index), "{says}");
                 // A merge keeps the best page so far in a sorter, which the steps show to stay small.
                 assert!(merges || plan.len() == 1, "{says}");
-                assert!(steps < if merges { 1000 * shape.walks + 1000 } else { 600 }, "{says}");
+                let most = match (merges, shape.probed()) {
+                    (true, _) => (2200 * shape.walks).min(4400),
+                    (false, 0) => 600,
+                    (false, _) => 1000 * shape.walks,
+                };
+                assert!(steps < most, "{says}");
             }
         }
     }

@@ -13,6 +13,7 @@ mod handback;
 mod moving;
 mod providers;
 mod sample;
+mod searches;
 mod triggerfish;
 
 use std::process::ExitCode;
@@ -69,6 +70,7 @@ fn main() -> ExitCode {
         handback::trials(),
         moving::trials(),
         providers::trials(),
+        searches::trials(),
         triggerfish::trials(),
     ];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()

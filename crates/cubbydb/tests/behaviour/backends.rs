@@ -63,6 +63,11 @@ impl Backend {
         self != Self::Memory
     }
 
+    /// For a slow case, to which SQLite in memory would add nothing.
+    pub(crate) fn is_stored(self) -> bool {
+        self != Self::Memory
+    }
+
     pub(crate) fn has_transactions(self) -> bool {
         !matches!(self, Self::D1 | Self::D1Rest)
     }
@@ -75,6 +80,27 @@ impl Backend {
     /// The quickest SQL that empties a table, up to the table's name.
     pub(crate) fn empties_a_table(self) -> &'static str {
         if self == Self::Postgres { "TRUNCATE" } else { "DELETE FROM" }
+    }
+
+    /// SQL that stores a row of `id` and `data` in the place of any with that id.
+    pub(crate) fn replaces_a_row(self, table: &str, row: &str) -> String {
+        let rest = format!("INTO {table} (id, data) VALUES {row}");
+        match self {
+            Self::Postgres => format!(
+                "DELETE FROM {table} WHERE id = (SELECT column1 FROM (VALUES {row}) AS new); INSERT {rest}"
+            ),
+            _ => format!("REPLACE {rest}"),
+        }
+    }
+
+    /// A query with the `name` of every table.
+    pub(crate) fn lists_tables(self) -> &'static str {
+        match self {
+            Self::Postgres | Self::Pooled => {
+                "SELECT tablename AS name FROM pg_tables WHERE schemaname = current_schema()"
+            }
+            _ => "SELECT name FROM sqlite_master WHERE type = 'table'",
+        }
     }
 
     /// The most fields that a collection's indexes may have together.

@@ -49,6 +49,16 @@ impl Bench {
         self.clock.advance(Duration::from_millis(millis));
     }
 
+    /// The stores' time in milliseconds.
+    pub(crate) fn now(&self) -> i64 {
+        self.clock.now().as_millis()
+    }
+
+    /// Runs a statement on [`app`]'s collection, whose table it calls `docs`.
+    pub(crate) async fn sql_on_docs(&self, statement: &str) {
+        self.database.sql(&statement.replace("docs", &self.table("docs").await)).await;
+    }
+
     /// Like [`second`](Self::second), with a quota for [`app`].
     pub(crate) fn capped(&self, quota: Quota) -> Self {
         Self { quota, ..self.second() }

@@ -16,5 +16,7 @@ mod sqlite_moved;
 mod sqlite_opening;
 mod sqlite_turns;
 mod sqlite_writers;
+mod stored_words;
+mod term_spellings;
 mod typed;
 mod version_bumps;

@@ -120,7 +120,7 @@ fn a_mistake_is_reported_where_it_stands() {
         (r#"{"slug":"a","storage":^[]}"#, "object"),
         (r#"{"slug":"a","storage":{"c":^["a"]}}"#, "object"),
         (r#"{"slug":"a","storage":{"c":{"indexes":^"a"}}}"#, "array"),
-        (r#"{"slug":"a","storage":{"c":{"indexes":[["a",^"b.c"]]}}}"#, "b.c"),
+        (r#"{"slug":"a","storage":{"c":{"indexes":[["a",^"b..c"]]}}}"#, "b..c"),
         (r#"{"slug":"a","version":^"1.0"}"#, "version"),
         (r#"{"slug":^7}"#, "string"),
         (r#"^{"name":"a"}"#, "slug"),

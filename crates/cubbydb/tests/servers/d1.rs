@@ -49,9 +49,10 @@ async fn a_page_is_one_request_that_reads_about_its_own_rows() {
         let traffic = proxy.take();
         let number = |rest: &str| rest.split([',', '}']).next().unwrap().parse::<usize>().unwrap();
         let rows: usize = traffic.received.split("\"rows_read\":").skip(1).map(number).sum();
-        assert_eq!(traffic.sent.matches("POST /").count(), 1, "{}", shape.name);
+        let requests = if shape.probed() > 0 { 2 } else { 1 };
+        assert_eq!(traffic.sent.matches("POST /").count(), requests, "{}", shape.name);
         // A merge also counts its keys as they leave the sorter, and then the documents.
-        let most = 55 * if shape.walks == 3 { 6 } else { shape.walks };
+        let most = 55 * (shape.walks + if shape.gathers() { 3 } else { 0 }) + shape.probed();
         assert!((51..=most).contains(&rows), "{}: {rows} rows", shape.name);
     }
 }

@@ -16,6 +16,7 @@ mod postgres_indexes;
 mod postgres_keys;
 mod postgres_many;
 mod postgres_pooler;
+mod postgres_sides;
 mod postgres_tls;
 mod postgres_urls;
 mod postgres_waits;
@@ -59,6 +60,7 @@ fn main() -> std::process::ExitCode {
         postgres_keys::trials(),
         postgres_many::trials(),
         postgres_pooler::trials(),
+        postgres_sides::trials(),
         postgres_tls::trials(),
         postgres_urls::trials(),
         postgres_waits::trials(),

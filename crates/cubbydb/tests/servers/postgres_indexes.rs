@@ -182,8 +182,10 @@ async fn a_page_reads_about_its_own_rows_with_and_without_statistics() {
         )
         .await;
         let total = format!(
-            "SELECT pg_stat_get_tuples_returned(indrelid) + sum(pg_stat_get_tuples_returned(indexrelid)) \
-             FROM pg_index WHERE indrelid = '{table}'::regclass GROUP BY indrelid"
+            "SELECT sum(pg_stat_get_tuples_returned(oid)) FROM pg_class \
+             WHERE relnamespace = current_schema()::regnamespace AND (relname ~ '^cubby_s[0-9]' \
+             OR oid = '{table}'::regclass \
+             OR oid IN (SELECT indexrelid FROM pg_index WHERE indrelid = '{table}'::regclass))"
         );
         database.sql(&total).await.unwrap() as usize
     };
@@ -196,8 +198,9 @@ async fn a_page_reads_about_its_own_rows_with_and_without_statistics() {
             shapes::query(&store.plugin("forms").await.unwrap().unwrap(), &shape.params).await;
             let after = rows_read(store).await;
             let rows = after - std::mem::replace(&mut before, after);
+            let pages = if shape.has_elements() { 2 * shape.walks + 1 } else { shape.walks };
             assert!(
-                (51..=55 * shape.walks).contains(&rows),
+                (51..=55 * pages + shape.probed()).contains(&rows),
                 "{} after {statistics}: {rows} rows",
                 shape.name
             );

@@ -13,6 +13,27 @@ pub(crate) struct Shape {
     pub(crate) walks: usize,
 }
 
+impl Shape {
+    /// Whether it walks entries, and looks at the document of each.
+    pub(crate) fn has_elements(&self) -> bool {
+        !self.params["where"]["tags[]"].is_null()
+    }
+
+    /// Whether it gathers the page's keys first, and then fetches their documents.
+    pub(crate) fn gathers(&self) -> bool {
+        let filter = &self.params["where"];
+        self.has_elements()
+            || filter["formId"]["in"].is_array()
+            || filter["$or"].is_array()
+            || !filter["score"]["ne"].is_null()
+    }
+
+    /// The entries that a first read looks at, to learn that a negation leaves too many to sort.
+    pub(crate) fn probed(&self) -> usize {
+        if self.name == "ne" { 501 } else { 0 }
+    }
+}
+
 pub(crate) async fn load(store: &Store) -> Plugin {
     let indexes = json!([
         "formId",
@@ -21,7 +42,10 @@ pub(crate) async fn load(store: &Store) -> Plugin {
         "score",
         "email",
         ["formId", "createdAt"],
-        ["status", "createdAt"]
+        ["status", "createdAt"],
+        ["data.city", "createdAt"],
+        "lower(data.name)",
+        ["tags[]", "createdAt"]
     ]);
     let manifest = json!({ "slug": "forms", "storage": { "docs": { "indexes": indexes } } });
     store.load(Manifest::parse(&manifest.to_string()).unwrap()).await.unwrap()
@@ -41,7 +65,8 @@ pub(crate) async fn query(plugin: &Plugin, params: &Value) -> Value {
 pub(crate) async fn fill(plugin: &Plugin) -> Vec<Shape> {
     let document = |n: usize| {
         let (form, status) = (format!("form-{}", n % 5), ["new", "spam"][n % 2]);
-        json!({ "formId": form, "status": status, "createdAt": n, "score": n * 7 % 100, "email": format!("{}@example.com", n * 13 % 4001) })
+        let data = json!({ "city": n % 9, "name": format!("Ann {}", n % 11) });
+        json!({ "data": data, "tags": [n % 7, 10 + n % 3], "formId": form, "status": status, "createdAt": n, "score": n * 7 % 100, "email": format!("{}@example.com", n * 13 % 4001) })
     };
     let docs = plugin.collection::<Value>("docs").unwrap();
     docs.put_many((0..DOCUMENTS).map(|n| (n.to_string(), document(n)))).await.unwrap();
@@ -57,6 +82,9 @@ pub(crate) async fn fill(plugin: &Plugin) -> Vec<Shape> {
     let range =
         json!({ "where": { "score": { "gte": 20, "lt": 80 } }, "orderBy": { "score": "asc" } });
     let merged = json!({ "where": { "formId": forms }, "orderBy": newest });
+    let tagged = json!({ "where": { "tags[]": 3 }, "orderBy": newest });
+    let either = json!({ "$or": [{ "formId": "form-3" }, { "data.city": 4 }] });
+    let either = json!({ "where": either, "orderBy": newest });
     let shapes = [
         ("equality", json!({ "where": { "formId": "form-3" } }), 1),
         ("equality with order", json!({ "where": { "formId": "form-3" }, "orderBy": newest }), 1),
@@ -74,6 +102,19 @@ pub(crate) async fn fill(plugin: &Plugin) -> Vec<Shape> {
         ("deep in an in", deep(merged).await, 3),
         ("deep in an equality", deep(json!({ "where": { "status": "spam" } })).await, 1),
         ("inside a run of ties", deep(json!({ "orderBy": { "status": "asc" } })).await, 2),
+        ("nested", json!({ "where": { "data.city": 4 }, "orderBy": newest }), 1),
+        ("folded", json!({ "where": { "lower(data.name)": "ANN 3" } }), 1),
+        ("tag", tagged.clone(), 1),
+        ("deep in a tag", deep(tagged).await, 1),
+        ("tag in", json!({ "where": { "tags[]": { "in": [3, 11] } }, "orderBy": newest }), 2),
+        ("or", either.clone(), 2),
+        ("deep in an or", deep(either).await, 2),
+        ("ne", json!({ "where": { "status": { "ne": "spam" } }, "orderBy": newest }), 2),
+        (
+            "ne in its own order",
+            json!({ "where": { "score": { "ne": 0 } }, "orderBy": { "score": "asc" } }),
+            2,
+        ),
     ];
     shapes.map(|(name, params, walks)| Shape { name, params, walks }).into()
 }

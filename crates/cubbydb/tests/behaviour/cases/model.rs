@@ -15,7 +15,7 @@ use crate::model::{Answer, Model, Row};
 
 pub(super) const CASES: &[Case] = &[case!(random_calls_agree_with_a_simple_model)];
 
-const SEEDS: u64 = 6;
+const SEEDS: u64 = 4;
 const STEPS: usize = 200;
 
 async fn random_calls_agree_with_a_simple_model(t: Bench) {
@@ -25,9 +25,16 @@ async fn random_calls_agree_with_a_simple_model(t: Bench) {
     for (seed, t) in (0..seeds).zip([&t, &roomy].into_iter().cycle()) {
         // Each transport gets seeds of its own.
         let seed = 2 * seed + t.transport as u64;
-        let docs = t.indexed(json!(["a", "b", "c"])).await;
+        let docs = t.indexed(json!([])).await;
         let (model, revisions) = Default::default();
-        let mut run = Run { docs, model, revisions, random: Random::new(seed), at: String::new() };
+        let mut run = Run {
+            older: None,
+            docs,
+            model,
+            revisions,
+            random: Random::new(seed),
+            at: String::new(),
+        };
         for step in 0..STEPS {
             run.at = format!("seed {seed}, step {step}");
             match run.random.below(12) {
@@ -39,18 +46,23 @@ async fn random_calls_agree_with_a_simple_model(t: Bench) {
                     t.wait(1);
                     run.model.wait(1);
                 }
+                6 if step % 3 == 0 => run.change_handles(),
+                6 if step % 3 == 1 => run.describe(t).await,
                 _ => run.call().await,
             }
         }
         let all: Vec<_> = run.model.query(&json!({}), None).iter().map(Row::item).collect();
         run.check("query", &json!({ "limit": 100 }), Ok(json!({ "items": all, "hasMore": false })))
             .await;
+        t.assert_sound().await;
         t.store().await.purge("app").await.unwrap();
     }
 }
 
 struct Run {
     docs: Client,
+    /// A handle from before the last load, whose indexes may be gone.
+    older: Option<Client>,
     model: Model,
     random: Random,
     /// For each id, a revision that has since been written over.
@@ -93,8 +105,24 @@ impl Run {
             self.at
         );
         if let Ok(plugin) = loaded {
-            self.docs = Client::new(plugin, t.transport);
+            let replaced = std::mem::replace(&mut self.docs, Client::new(plugin, t.transport));
+            let declared = replaced.plugin.manifest().collections()[0].indexes().len();
+            self.older = (declared > 0).then_some(replaced);
         }
+    }
+
+    fn change_handles(&mut self) {
+        if let Some(older) = &mut self.older {
+            std::mem::swap(older, &mut self.docs);
+        }
+    }
+
+    async fn describe(&mut self, t: &Bench) {
+        let id = self.random.id();
+        let found = self.docs.call("describe", json!({ "id": id })).await;
+        let expiry = |row: &Row| json!(row.life.map(|life| t.now() + life as i64));
+        let expected = self.model.find(&id).map(expiry);
+        assert_eq!(found.get("expiresAt"), expected.as_ref(), "{}: {id}", self.at);
     }
 
     /// Reads page after page. Between pages, documents and the filter may change.

@@ -1,9 +1,9 @@
-//! The model's aggregates and atomic writes.
+//! The model's aggregates, and its writes of several documents.
 
 use cubbydb::ErrorKind;
 use serde_json::{Map, Value, json};
 
-use super::compare::compare;
+use super::compare::{compare, value_of};
 use super::{Model, Row, elements};
 
 /// `1.0` comes back as `1`.
@@ -26,7 +26,8 @@ fn names<'a>(params: &'a Value, list: &str) -> Vec<&'a str> {
 impl Model {
     pub(super) fn aggregate(&self, params: &Value) -> Value {
         let fields = names(params, "groupBy");
-        let key = |row: &Row| fields.iter().map(|f| plain(&row.data[f])).collect::<Vec<_>>();
+        let key =
+            |row: &Row| fields.iter().map(|f| plain(&value_of(&row.data, f))).collect::<Vec<_>>();
         let order = |a: &Row, b: &Row| {
             let pairs = key(a).into_iter().zip(key(b));
             pairs.fold(std::cmp::Ordering::Equal, |order, (a, b)| order.then(compare(&a, &b)))
@@ -52,6 +53,15 @@ impl Model {
         groups.into_iter().map(group).collect()
     }
 
+    pub(super) fn update_where(&mut self, params: &Value) -> Result<Value, ErrorKind> {
+        let (mut changed, mut one) = (0, params.clone());
+        for row in self.query(params, None) {
+            one["id"] = row.id.into();
+            changed += usize::from(self.apply("updateIf", &one)?["applied"] == true);
+        }
+        Ok(changed.into())
+    }
+
     /// Steps with revisions have only the null one here.
     pub(super) fn atomic(&mut self, params: &Value) -> Result<Value, ErrorKind> {
         let (before, mut results) = (self.clone(), Vec::new());
@@ -75,12 +85,12 @@ impl Model {
 
 /// The fields that are summed hold quarters, which doubles add up exactly.
 fn measured(rows: &[Row], measure: &str, field: &str) -> Value {
-    let numbers = || rows.iter().map(|row| &row.data[field]).filter(|value| value.is_number());
-    let sum: f64 = numbers().filter_map(Value::as_f64).sum();
+    let numbers = || rows.iter().map(|row| value_of(&row.data, field)).filter(Value::is_number);
+    let sum: f64 = numbers().filter_map(|number| number.as_f64()).sum();
     match measure {
         "sum" => json!(sum),
         "avg" => json!(numbers().next().map(|_| sum / numbers().count() as f64)),
-        "min" => json!(numbers().min_by(|a, b| compare(a, b))),
-        _ => json!(numbers().max_by(|a, b| compare(a, b))),
+        "min" => json!(numbers().min_by(compare)),
+        _ => json!(numbers().max_by(compare)),
     }
 }

@@ -4,13 +4,14 @@
 mod compare;
 mod composite;
 pub(crate) mod random;
+pub(crate) mod ranking;
 
 use std::cmp::Ordering;
 
 use cubbydb::ErrorKind;
 use serde_json::{Value, json};
 
-use compare::{compare, matches};
+use compare::{compare, matches, value_of};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Row {
@@ -18,7 +19,7 @@ pub(crate) struct Row {
     data: Value,
     created: u64,
     /// The milliseconds that it has left.
-    life: Option<u64>,
+    pub(crate) life: Option<u64>,
 }
 
 /// Rows are in creation order.
@@ -96,6 +97,11 @@ impl Model {
                 self.rows.extract_if(.., |row| matches(&row.data, &params["where"])).count().into()
             }
             "aggregate" => self.aggregate(params),
+            "updateWhere" => self.update_where(params)?,
+            "expire" => {
+                let row = self.rows.iter_mut().find(|row| row.id == *id);
+                row.map(|row| row.life = params["ttlMs"].as_u64()).is_some().into()
+            }
             "atomic" => self.atomic(params)?,
             "updateIf" | "upsert" => match self.updated(params, method == "upsert") {
                 Some(data) => {
@@ -117,14 +123,15 @@ impl Model {
             };
             let fields = || members(&query["orderBy"]);
             let first = fields().next().map_or(&Value::Null, |(_, direction)| direction);
-            let by_field =
-                fields().map(|(f, direction)| directed(compare(&a.data[f], &b.data[f]), direction));
+            let by_field = fields().map(|(f, direction)| {
+                directed(compare(&value_of(&a.data, f), &value_of(&b.data, f)), direction)
+            });
             by_field
                 .fold(Ordering::Equal, Ordering::then)
                 .then(directed(a.created.cmp(&b.created), first))
         };
-        let mut rows = self.rows.clone();
-        rows.retain(|row| matches(&row.data, &query["where"]));
+        let matching = self.rows.iter().filter(|row| matches(&row.data, &query["where"]));
+        let mut rows: Vec<_> = matching.cloned().collect();
         rows.retain(|row| after.is_none_or(|after| order(row, after).is_gt()));
         rows.sort_by(order);
         rows
@@ -136,9 +143,9 @@ impl Model {
 
     fn clashes(&self, id: &str, data: &Value) -> bool {
         let equal = |row: &Row, field: &String| {
-            let is_scalar =
-                matches!(data[field], Value::String(_) | Value::Number(_) | Value::Bool(_));
-            is_scalar && compare(&data[field], &row.data[field]).is_eq()
+            let value = value_of(data, field);
+            let is_scalar = matches!(value, Value::String(_) | Value::Number(_) | Value::Bool(_));
+            is_scalar && compare(&value, &value_of(&row.data, field)).is_eq()
         };
         let clash = |row: &Row| self.unique.iter().any(|index| index.iter().all(|f| equal(row, f)));
         self.rows.iter().any(|row| row.id != id && clash(row))

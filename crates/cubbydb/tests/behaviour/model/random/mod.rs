@@ -1,5 +1,7 @@
 //! Random calls. Values come from a small pool, so that ties, matches and clashes are frequent.
 
+mod queries;
+
 use proptest::prelude::Strategy;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
@@ -26,7 +28,11 @@ const STRINGS: &[&str] = &[
     "a\"",
     "a%",
     "ab",
+    "aB",
+    "A",
+    "A\0B",
     "B",
+    "É",
     "é",
     "\u{ffff}",
     "😀",
@@ -55,7 +61,7 @@ impl Random {
         (0..bound).new_tree(&mut self.runner).unwrap().current()
     }
 
-    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+    pub(crate) fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
         choices[self.below(choices.len())].clone()
     }
 
@@ -63,14 +69,15 @@ impl Random {
         (0..self.below(most + 1)).map(|_| one(self)).collect()
     }
 
-    /// This many distinct fields, in any order.
-    fn fields(&mut self, count: usize) -> Vec<&'static str> {
-        let mut left = FIELDS.to_vec();
+    /// This many of the names, in any order.
+    fn distinct(&mut self, names: &[&'static str], count: usize) -> Vec<&'static str> {
+        let mut left = names.to_vec();
         (0..count).map(|_| left.remove(self.below(left.len()))).collect()
     }
 
-    fn object(&mut self, size: usize, one: impl Fn(&mut Self) -> Value) -> Value {
-        self.fields(size).into_iter().map(|field| (field, one(self))).collect()
+    fn object(&mut self, size: usize) -> Value {
+        let fields = self.distinct(&FIELDS, size).into_iter();
+        fields.map(|field| (field, self.value_for(field))).collect()
     }
 
     fn number(&mut self) -> Value {
@@ -101,6 +108,17 @@ impl Random {
         }
     }
 
+    /// Terms look into `a` and `c`, so those often have something inside.
+    fn value_for(&mut self, field: &str) -> Value {
+        let nested = |random: &mut Self| json!({ "a": random.value() });
+        match (field, self.below(6)) {
+            ("a", 0 | 1) => nested(self),
+            ("c", 0..=2) => self.list(4, Self::value),
+            ("c", 3) => self.list(3, nested),
+            _ => self.value(),
+        }
+    }
+
     pub(crate) fn id(&mut self) -> Value {
         format!("d{}", self.below(40)).into()
     }
@@ -108,7 +126,7 @@ impl Random {
     pub(crate) fn item(&mut self) -> Value {
         let mut data = match self.below(12) {
             0 => self.value(),
-            size => self.object(size.min(3), Self::value),
+            size => self.object(size.min(3)),
         };
         if data.is_object() {
             // What is summed: a few quarters, or no number.
@@ -132,41 +150,6 @@ impl Random {
         params
     }
 
-    fn condition(&mut self) -> Value {
-        let bound = self.pick(&[Self::number, Self::string]);
-        let (low, high) = (self.pick(&["gt", "gte"]), self.pick(&["lt", "lte"]));
-        match self.below(9) {
-            0 | 1 => self.scalar(),
-            2..=4 => json!({ "in": self.list(6, Self::scalar) }),
-            5 => json!({ "startsWith": self.string() }),
-            6 => json!({ low: bound(self) }),
-            7 => json!({ high: bound(self) }),
-            _ => json!({ low: bound(self), high: bound(self) }),
-        }
-    }
-
-    pub(crate) fn filter(&mut self) -> Value {
-        let size = self.pick(&[0, 0, 1, 1, 1, 1, 2, 2, 3]);
-        self.object(size, Self::condition)
-    }
-
-    pub(crate) fn query(&mut self) -> Value {
-        let size = self.pick(&[0, 1, 1, 2, 2, 3]);
-        let order = self.object(size, |random| random.pick(&["asc", "desc"]).into());
-        json!({ "where": self.filter(), "orderBy": order, "limit": self.pick(&[1, 2, 3, 7, 100]) })
-    }
-
-    /// A collection's declaration in which every field can be queried.
-    pub(crate) fn declaration(&mut self) -> Value {
-        let mut index = |sizes: &[usize]| {
-            let size = self.pick(sizes);
-            self.fields(size)
-        };
-        let indexes = [index(&[3]), index(&[1, 2]), index(&[1, 2]), index(&[1])];
-        let unique = [index(&[1, 2, 2, 3]), index(&[2])];
-        json!({ "indexes": indexes[..=self.below(4)], "uniqueIndexes": unique[..self.below(3)] })
-    }
-
     /// A call that [`Model::call`](super::Model::call) answers.
     pub(crate) fn call(&mut self) -> (&'static str, Value) {
         match self.below(20) {
@@ -176,44 +159,57 @@ impl Random {
             7 => (self.pick(&["getMany", "deleteMany"]), json!({ "ids": self.list(5, Self::id) })),
             8..=10 => ("count", json!({ "where": self.filter() })),
             11 | 12 => ("aggregate", self.aggregate()),
-            13 if self.below(2) == 0 => {
-                ("deleteWhere", json!({ "where": self.object(1, Self::condition) }))
-            }
+            13 if self.below(2) == 0 => self.delete_where(),
+            14 => self.update_where(),
+            15 => self.expire(),
             _ => self.update(),
         }
     }
 
     /// The method and parameters of a step that the model's `atomic` answers.
     pub(crate) fn step(&mut self) -> (&'static str, Value) {
-        match self.below(8) {
+        match self.below(11) {
             0..=2 => ("put", self.item()),
             3 => ("delete", json!({ "id": self.id() })),
             4 => ("check", json!({ "id": self.id(), "expectedRevision": null })),
+            5 => self.delete_where(),
+            6 => self.update_where(),
+            7 => self.expire(),
             _ => self.update(),
         }
     }
 
-    fn aggregate(&mut self) -> Value {
-        let mut some = |most| {
-            let size = self.below(most);
-            self.fields(size)
-        };
-        let (groups, min, max) = (some(3), some(2), some(3));
-        let [sum, avg] = [(); 2].map(|()| vec!["n"; self.below(2)]);
-        json!({ "where": self.filter(), "groupBy": groups, "sum": sum, "avg": avg, "min": min, "max": max })
+    /// It counts only in `n`, which is never unique. Whether a unique value may pass from one match to
+    /// another depends on which of them the database changes first.
+    fn update_where(&mut self) -> (&'static str, Value) {
+        let (mut update, field) = (json!({ "where": self.filter() }), self.pick(&FIELDS));
+        match self.below(4) {
+            0 => update["unset"] = json!([field]),
+            1 => update["delta"] = json!({ "n": { "inc": 2 } }),
+            _ => update["set"] = json!({ field: self.value_for(field) }),
+        }
+        ("updateWhere", self.perhaps_expiring(update))
+    }
+
+    fn delete_where(&mut self) -> (&'static str, Value) {
+        ("deleteWhere", json!({ "where": self.conditions(1) }))
+    }
+
+    fn expire(&mut self) -> (&'static str, Value) {
+        ("expire", json!({ "id": self.id(), "ttlMs": self.pick(&[None, Some(1), Some(9)]) }))
     }
 
     fn update(&mut self) -> (&'static str, Value) {
         let (method, mut update) = match self.below(4) {
             0 => ("upsert", json!({ "id": self.id() })),
-            1 => ("upsert", json!({ "id": self.id(), "create": self.object(2, Self::value) })),
+            1 => ("upsert", json!({ "id": self.id(), "create": self.object(2) })),
             _ => ("updateIf", json!({ "id": self.id(), "where": self.filter() })),
         };
         let size = 1 + self.below(2);
-        for field in self.fields(size) {
+        for field in self.distinct(&FIELDS, size) {
             let amount = self.pick(&[1, 1, -2, 0, (1_i64 << 53) - 1]);
             match self.pick(&["set", "set", "inc", "dec", "unset"]) {
-                "set" => update["set"][field] = self.value(),
+                "set" => update["set"][field] = self.value_for(field),
                 "unset" => update["unset"] = json!([field]),
                 operator => update["delta"][field][operator] = amount.into(),
             }
