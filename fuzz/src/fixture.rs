@@ -35,18 +35,30 @@ pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> T {
 static PLUGIN: LazyLock<Plugin> = LazyLock::new(|| {
     block_on(async {
         let manifest = Manifest::builder("app")
-            .collection("docs", |c| c.index(["a"]).index(["a", "b"]).index(["b"]).unique(["u"]))
-            .collection("twins", |c| c.index(["u", "b", "a"]));
+            .collection("docs", |c| {
+                let c = c.index(["a"]).index(["a", "b"]).index(["b"]).unique(["u"]);
+                c.index(["a.a"])
+                    .index(["lower(a)"])
+                    .index(["e[]", "a"])
+                    .index(["e[].a"])
+                    .search(["t"])
+            })
+            .collection("twins", |c| {
+                let c = c.index(["u", "b", "a", "a.a", "lower(a)"]);
+                c.index(["u", "e[]"]).index(["u", "e[].a"]).search(["t"]).language("english")
+            });
         let options = Options::new().transaction_timeout(Duration::from_secs(600));
         let store = Store::open_with("memory:", options).await.unwrap();
         let plugin = store.load(manifest.build().unwrap()).await.unwrap();
         for name in ["docs", "twins"] {
             let documents = VALUES.iter().enumerate().map(|(u, a)| {
-                let text = format!(r#"{{"a":{a},"b":{},"u":{u}}}"#, VALUES[u % 3]);
+                let (b, words) = (VALUES[u % 3], "word ".repeat(u % 4));
+                let text = format!(r#"{{"a":{a},"b":{b},"u":{u},"e":[{a},{b}],"t":"{words}"}}"#);
                 (u.to_string(), RawValue::from_string(text).unwrap())
             });
             plugin.collection::<Box<RawValue>>(name).unwrap().put_many(documents).await.unwrap();
         }
+        store.reindex().await.unwrap();
         plugin
     })
 });

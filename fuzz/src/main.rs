@@ -7,6 +7,7 @@
 
 mod backup;
 mod fixture;
+mod search;
 mod targets;
 
 fn chosen() -> targets::Target {

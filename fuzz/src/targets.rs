@@ -2,7 +2,9 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use cubbydb::{Collection, ErrorKind, Filter, Manifest, Plugin, Query, Result, Store};
+use cubbydb::{
+    Additions, Collection, ErrorKind, Filter, Manifest, Plugin, Query, Result, Store, field,
+};
 use futures_util::TryStreamExt;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -17,11 +19,16 @@ pub(crate) const ALL: &[(&str, Target)] = &[
     ("update", update),
     ("cursor", cursor),
     ("message", message),
+    ("term", term),
+    ("additions", additions),
+    ("words", crate::search::words),
+    ("search", crate::search::search),
+    ("search_cursor", crate::search::cursor),
     ("backup", crate::backup::backup),
 ];
 
 /// The value, unless the input was refused. No input may make the database itself fail.
-fn accepted<T>(result: Result<T>) -> Option<T> {
+pub(crate) fn accepted<T>(result: Result<T>) -> Option<T> {
     let is_refusal = |kind| !matches!(kind, ErrorKind::Failure | ErrorKind::Corrupt);
     result.map_err(|error| assert!(is_refusal(error.kind()), "{error}")).ok()
 }
@@ -36,7 +43,45 @@ fn manifest(input: &[u8]) {
     });
 }
 
-fn collections(plugin: &Plugin) -> [Collection<Box<RawValue>>; 2] {
+/// A term that is accepted can be indexed and asked for. The spelling that a refusal offers is accepted.
+fn term(input: &[u8]) {
+    let declare =
+        |term: &str| Manifest::builder("app").collection("docs", |c| c.index([term])).build();
+    let term = String::from_utf8_lossy(input);
+    match declare(&term) {
+        Ok(manifest) => block_on(async {
+            let plugin = Store::open("memory:").await.unwrap().load(manifest).await.unwrap();
+            let docs = plugin.collection("docs").unwrap();
+            docs.put("a", &serde_json::json!({ "a": [{ "b": 1 }] })).await.unwrap();
+            assert_eq!(docs.count(field(&*term).eq("absent")).await.unwrap(), 0);
+        }),
+        Err(error) => {
+            let meant =
+                error.suggestion().and_then(|it| it.strip_prefix("write \"")?.strip_suffix('"'));
+            if let Some(meant) = meant.filter(|meant| meant.len() <= cubbydb::limits::NAME_CHARS) {
+                declare(meant).unwrap();
+            }
+        }
+    }
+}
+
+/// Additions that are accepted read back from their JSON, and adding them again builds nothing.
+fn additions(input: &[u8]) {
+    let Some(additions) = accepted(Additions::parse(&String::from_utf8_lossy(input))) else {
+        return;
+    };
+    assert_eq!(Additions::parse(&serde_json::to_string(&additions).unwrap()).unwrap(), additions);
+    block_on(async {
+        let store = Store::open("memory:").await.unwrap();
+        let manifest = Manifest::builder("app").collection("docs", |c| c.unique(["a"]));
+        store.load(manifest.build().unwrap()).await.unwrap();
+        if accepted(store.extend("app/docs", additions.clone()).await).is_some() {
+            assert_eq!(store.extend("app/docs", additions).await.unwrap(), Default::default());
+        }
+    });
+}
+
+pub(crate) fn collections(plugin: &Plugin) -> [Collection<Box<RawValue>>; 2] {
     ["docs", "twins"].map(|name| plugin.collection(name).unwrap())
 }
 
@@ -57,7 +102,7 @@ fn filter(input: &[u8]) {
 }
 
 /// The reply to a message, which must be JSON and must not blame the database.
-async fn reply(plugin: &Plugin, message: &[u8]) -> Option<String> {
+pub(crate) async fn reply(plugin: &Plugin, message: &[u8]) -> Option<String> {
     let reply = plugin.bridge().handle(message).await?;
     let replies: Vec<&RawValue> = serde_json::from_str(&reply)
         .unwrap_or_else(|_| vec![serde_json::from_str(&reply).unwrap()]);
