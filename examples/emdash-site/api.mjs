@@ -2,9 +2,13 @@
 
 import { createHash, randomBytes } from "node:crypto";
 
+const TOPICS = ["bread", "courses", "delivery"].map((value) => ({ value, label: value }));
+
 const FIELDS = [
   { id: "email", name: "email", type: "email", label: "Email", required: true },
   { id: "message", name: "message", type: "textarea", label: "Message", required: true },
+  // The plugin stores this as an array, though it refuses a submission with several.
+  { id: "topics", name: "topics", type: "checkbox-group", label: "About (choose one)", required: false, options: TOPICS },
 ];
 
 export const CONTACT_FORM = { name: "Contact", slug: "contact", pages: [{ fields: FIELDS }], settings: {} };

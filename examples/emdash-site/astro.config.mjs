@@ -14,6 +14,15 @@ export default defineConfig({
     emdash({
       database: sqlite({ url: "file:./data.db" }),
       plugins: [formsPlugin(), auditLog],
+      // The forms plugin keeps its answers under `data`, and indexes none. These serve src/pages/inbox.astro.
+      cubbydb: {
+        extend: {
+          "emdash-forms/submissions": {
+            indexes: ["lower(data.email)", ["data.topics[]", "createdAt"]],
+            search: { fields: ["data.message"], language: "english" },
+          },
+        },
+      },
       // So that the site calls nothing outside this machine.
       registry: false,
       updateCheck: false,

@@ -6,7 +6,11 @@ import { DatabaseSync } from "node:sqlite";
 import { CONTACT_FORM, addAdmin, api } from "./api.mjs";
 
 const POSTS = ["Rye bread is back", "Open on Sundays", "A course in sourdough"];
-const MESSAGES = ["Do you deliver?", "Is the rye bread vegan?", "Can I book the course for two?"];
+const MESSAGES = [
+  { message: "Do you deliver?", topics: "delivery" },
+  { message: "Is the rye bread vegan?", topics: "bread" },
+  { message: "Can I book the course for two?", topics: "courses" },
+];
 const SUBMISSIONS = 60;
 
 const origin = process.argv[2];
@@ -22,8 +26,9 @@ try {
   }
   const { id: formId } = await call("plugins/emdash-forms/forms/create", CONTACT_FORM);
   for (let n = 0; n < SUBMISSIONS; n++) {
-    const data = { email: `visitor${n}@example.com`, message: MESSAGES[n % MESSAGES.length] };
-    await call("plugins/emdash-forms/submit", { formId, data });
+    const data = { email: `visitor${n}@example.com`, ...MESSAGES[n % MESSAGES.length] };
+    const { success, errors } = await call("plugins/emdash-forms/submit", { formId, data });
+    if (!success) throw new Error(`the form refused a submission: ${JSON.stringify(errors)}`);
   }
   console.log(`Added ${POSTS.length} posts, a form and ${SUBMISSIONS} submissions.`);
 } finally {

@@ -9,6 +9,7 @@ import { Order } from "./context/order.js";
 import { provider } from "./context/provider.js";
 import { RemoteLanes } from "./context/remote.js";
 import { type ErrorCode, StorageError } from "./errors.js";
+import type { FullStorageContext } from "./full.js";
 import type { FullProvider, StorageContext, StorageDeclaration, StorageProvider } from "./types.js";
 
 export * from "./portable.js";
@@ -26,7 +27,7 @@ export interface Connection<S extends StorageDeclaration = StorageDeclaration> e
 }
 
 /** What `connect` gives. */
-export interface FullConnection<S extends StorageDeclaration = StorageDeclaration> extends Connection<S> {
+export interface FullConnection<S extends StorageDeclaration = StorageDeclaration> extends FullStorageContext<S> {
   readonly provider: FullProvider;
 }
 

@@ -2,5 +2,5 @@
 
 export type { Retention, RetentionReport, RetentionTally } from "./addon/retention.js";
 export * from "./addon/store.js";
-export type { BackupReport, CheckProblem, CheckReport, PluginInfo, Stats, Usage } from "./addon/upkeep.js";
+export type { Additions, BackupReport, CheckProblem, CheckReport, PluginInfo, Stats, Usage } from "./addon/upkeep.js";
 export * from "./portable.js";

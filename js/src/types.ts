@@ -1,5 +1,7 @@
 /** The types that plugins and hosts are written against. */
 
+import type { ByField, DocumentOf, StepOf } from "./shapes.js";
+
 export interface RangeFilter {
   gt?: number | string | undefined;
   gte?: number | string | undefined;
@@ -16,13 +18,6 @@ export interface StartsWithFilter {
 }
 
 export type WhereValue = string | number | boolean | null | RangeFilter | InFilter | StartsWithFilter;
-
-/** A value for some of the fields `F`. With no field it must be empty, which `{}` would not enforce. */
-type ByField<F extends string, V> = string extends F
-  ? Record<string, V>
-  : [F] extends [never]
-    ? Record<string, never>
-    : { [Field in F]?: V };
 
 /** Filters by field, joined by AND. Here and below, `F` is the fields that have an index. */
 export type WhereClause<F extends string = string> = ByField<F, WhereValue>;
@@ -50,6 +45,10 @@ export interface Explanation {
   sorts: boolean;
   /** The index to declare, when the query scans or sorts. */
   suggestion: string[] | null;
+  /** The same for each branch, where those of an `$or` are sought one by one. */
+  branches?: Explanation[];
+  /** What is probably not meant, such as `tags` for `tags[]`. */
+  notes?: string[];
 }
 
 export interface VersionedValue<T = unknown> {
@@ -182,10 +181,19 @@ export interface LogAccess {
 declare const documents: unique symbol;
 declare const fields: unique symbol;
 
+/** A collection's `search`. */
+export interface TextIndex<F extends string = string> {
+  /** Every string at or below these paths is searched. */
+  fields: readonly F[];
+  /** Such as `"english"`. With one, words are compared by their stems. */
+  language?: string;
+}
+
 /** A collection's indexes, as a manifest writes them. `T` is the type of its documents. */
 export interface CollectionDeclaration<T = unknown, F extends string = string> {
   indexes?: readonly (string | readonly string[])[];
   uniqueIndexes?: readonly (string | readonly string[])[];
+  search?: TextIndex;
   /** These carry `T` and `F`, and are never there at run time. */
   readonly [documents]?: T;
   readonly [fields]?: readonly F[];
@@ -218,11 +226,6 @@ interface KVSteps {
   "kv.compareAndDelete": Expecting<string>;
   "kv.check": Expecting;
 }
-
-type StepOf<Steps, Place> = { [Method in keyof Steps]: { method: Method; params: Place & Steps[Method] } }[keyof Steps];
-
-/** A step names its collection as text, so one without a declared type takes any fields. */
-type DocumentOf<D> = D extends CollectionDeclaration<infer T> ? (unknown extends T ? any : T) : any;
 
 /** A write of one key, or a check of its revision, where `null` means "must be absent". */
 export type AtomicStep<S extends StorageDeclaration = StorageDeclaration> =
@@ -259,19 +262,17 @@ export interface RouteContext {
 }
 
 /** Declared as a method, so that a handler may name a narrower type for its first argument. */
-interface Handler<Event, S extends StorageDeclaration> {
-  handler(event: Event, ctx: PluginContext<S>): unknown;
+interface Handler<Event, Context> {
+  handler(event: Event, ctx: Context): unknown;
 }
 
-type Entry<Event, S extends StorageDeclaration> =
-  | Handler<Event, S>["handler"]
-  | (Handler<Event, S> & Record<string, unknown>);
+type Entry<Event, Context> = Handler<Event, Context>["handler"] | (Handler<Event, Context> & Record<string, unknown>);
 
 /** The default export of a plugin's module. */
-export interface SandboxedPlugin<S extends StorageDeclaration = StorageDeclaration> {
+export interface SandboxedPlugin<S extends StorageDeclaration = StorageDeclaration, Context = PluginContext<S>> {
   // The host defines each hook's event.
-  hooks?: Record<string, Entry<any, S>>;
-  routes?: Record<string, Entry<RouteContext, S>>;
+  hooks?: Record<string, Entry<any, Context>>;
+  routes?: Record<string, Entry<RouteContext, Context>>;
 }
 
 /** Text by key, for the host's own state. */

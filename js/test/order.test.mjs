@@ -13,6 +13,10 @@ import { bundle, cubbydb, folder, serve } from "./rig/programs.mjs";
 import { MANIFEST } from "./rig/transports.mjs";
 
 const NOTES = { id: "notes", storage: { notes: {} } };
+const PUT_THEN_DELETE_ALL = [
+  { method: "storage.put", params: { collection: "a", id: "x", data: 1 } },
+  { method: "storage.deleteWhere", params: { collection: "a", where: {} } },
+];
 
 /** Which of the calls have been sent while the server has answered none. */
 async function sentAtOnce(make) {
@@ -39,6 +43,9 @@ test("calls that do not conflict run side by side, also past one that waits", as
     [({ storage: { a } }) => [a.count(), a.query(), a.put("x", 1), a.get("y"), a.exists("x")], "count query get"],
     [({ storage: { a, b }, kv }) => [a.deleteWhere({}), a.get("x"), b.count(), kv.set("x", 1)], "deleteWhere count set"],
     [({ storage: { a } }) => [a.deleteMany(["x", "y"]), a.put("y", 1), a.delete("z")], "deleteMany delete"],
+    [({ storage: { a } }) => [a.search("x"), a.count(), a.describe("x"), a.expire("y", 1)], "search count describe"],
+    [({ storage: { a, b } }) => [a.updateWhere({ where: {} }), a.describe("x"), b.search("x")], "updateWhere search"],
+    [({ storage: { a, b }, atomic }) => [atomic(PUT_THEN_DELETE_ALL), a.get("y"), b.count()], "atomic count"],
     [({ provider }) => [provider.get("a"), provider.clear(), provider.set("b", "")], "get"],
   ]) {
     assert.equal(await sentAtOnce(make), sent, String(make));

@@ -1,6 +1,12 @@
 // How users' code meets the package's types. It is compiled and never run.
 
 import type {
+  Description,
+  Filter,
+  FullCollection,
+  FullSandboxedPlugin,
+  LoadedPlugin,
+  Manifest,
   Namespace,
   NumericDelta,
   PaginatedResult,
@@ -8,8 +14,10 @@ import type {
   QueryOptions,
   SandboxedPlugin,
   StorageCollection,
+  StorageDeclaration,
   StorageProvider,
   Store,
+  Term,
   UpdateIfArgs,
   UpdateIfResult,
   WhereClause,
@@ -83,6 +91,82 @@ await storage.orders.updateIf("a", { set: { state: "paid" } });
 await storage.orders.count({ state: undefined });
 // @ts-expect-error The documents of a plain declaration are unknown.
 (await storage.notes.get("a")) satisfies Order | null;
+
+// Terms, and the calls that EmDash does not have.
+interface Post {
+  status: string;
+  at: Date;
+  author?: { email: string; age: number };
+  tags: string[];
+  lines: { sku: string; parts: string[] }[];
+  extra: unknown;
+  parent: Post | null;
+}
+
+["at", "author.age", "lower(author.email)", "tags", "tags[]", "lower(tags[])", "lines[].sku", "extra.a[].b"] satisfies Term<Post>[];
+"parent.parent.parent.parent.parent.parent.status" satisfies Term<Post>;
+// @ts-expect-error A number has no case.
+"lower(author.age)" satisfies Term<Post>;
+// @ts-expect-error A term has one `[]` at most.
+"lines[].parts[]" satisfies Term<Post>;
+// @ts-expect-error A date is stored as text.
+"at.getTime" satisfies Term<Post>;
+
+const blog = await store.load({
+  id: "blog",
+  storage: {
+    posts: collection<Post, Term<Post>>({ indexes: ["author.age", ["tags[]", "at"]], search: { fields: ["lines"] } }),
+    plain: { indexes: ["a.b"], search: { fields: ["a"], language: "english" } },
+  },
+});
+const { posts } = blog.storage;
+const either: Filter = { n: { gt: 1, ne: 2 }, $or: [{ "tags[]": "a" }, { status: { notIn: ["spam", null] } }] };
+await blog.storage.plain.query({ where: either, orderBy: { "a.b": "asc" } });
+await posts.query({ where: { status: { ne: null }, $or: [{ "tags[]": "a" }] }, orderBy: { "author.age": "desc" } });
+await posts.aggregate({ groupBy: ["lower(author.email)"], sum: ["author.age"] });
+(await posts.search("a", { where: { "tags[]": "a" }, match: "any", prefix: true })).items satisfies { data: Post; score: number }[];
+(await posts.updateWhere({ where: { "tags[]": "a" }, set: { status: "seen" } })) satisfies number;
+[await posts.describe("a"), await blog.settings.describe("a")] satisfies (Description | null)[];
+[await posts.expire("a", null), await connect("", "").kv.expire("a", 1)] satisfies boolean[];
+[blog.report.builtSearch, (await posts.explain()).branches?.[0]?.notes] satisfies (string[] | undefined)[];
+await blog.atomic([
+  { method: "storage.deleteWhere", params: { collection: "posts", where: { "tags[]": "a" } } },
+  { method: "storage.updateWhere", params: { collection: "plain", where: either, set: { a: 1 } } },
+  { method: "storage.updateIf", params: { collection: "posts", id: "a", where: either, unset: ["tags"] } },
+  { method: "storage.expire", params: { collection: "posts", id: "a", ttlMs: 1 } },
+  { method: "kv.expire", params: { key: "a", ttlMs: null } },
+]);
+await store.extend("blog/posts", (await store.plugins())[0]?.additions?.["posts"] ?? { search: { fields: ["status"] } });
+[store.collection<Post>("blog/posts"), await (await openHome()).collection<Post>("blog/posts")] satisfies FullCollection<Post>[];
+({ routes: { find: (_route, ctx) => ctx.storage["posts"]?.search("a") } }) satisfies FullSandboxedPlugin;
+
+// The wider types stand wherever the least ones do.
+posts satisfies StorageCollection<Post, Term<Post>>;
+export const load = <S extends StorageDeclaration>(manifest: Manifest<S>): Promise<LoadedPlugin<S>> => store.load(manifest);
+(await store.load("plugins/shop")).storage["orders"] as StorageCollection<Order> satisfies unknown;
+
+// @ts-expect-error The index is misspelt.
+collection<Post, Term<Post>>({ indexes: ["author.mail"] });
+// @ts-expect-error So is the filter.
+await posts.count({ $or: [{ "author.mail": "a" }] });
+// @ts-expect-error So is the order.
+await posts.query({ orderBy: { "author.mail": "asc" } });
+// @ts-expect-error So is the group.
+await posts.aggregate({ groupBy: ["author.mail"] });
+// @ts-expect-error So is the step's filter.
+await blog.atomic([{ method: "storage.deleteWhere", params: { collection: "posts", where: { "tag[]": "a" } } }]);
+// @ts-expect-error Elements cannot be negated.
+await posts.count({ "tags[]": { ne: "a" } });
+// @ts-expect-error `$or` does not nest.
+await blog.storage.plain.count({ $or: [{ $or: [] }] });
+// @ts-expect-error An array is no filter.
+await blog.storage.plain.count({ tags: ["a"] });
+// @ts-expect-error A search has its own order.
+await posts.search("a", { orderBy: { at: "asc" } });
+// @ts-expect-error The time is missing.
+await posts.expire("a");
+// @ts-expect-error A host cannot add a unique index.
+await store.extend("blog/posts", { uniqueIndexes: ["status"] });
 
 // As plugins for EmDash are written.
 export default {

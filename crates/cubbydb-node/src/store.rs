@@ -1,7 +1,7 @@
 //! An open store.
 
 use cubbydb::archive::{self, Transfer};
-use cubbydb::{Manifest, Options, Timestamp};
+use cubbydb::{Additions, Manifest, Options, Timestamp};
 use napi::Result;
 use napi_derive::napi;
 use serde_json::json;
@@ -46,6 +46,19 @@ impl Store {
     #[napi]
     pub async fn plugin(&self, id: String) -> Result<Option<Bridge>> {
         Ok(self.store.plugin(&id).await.map_err(thrown)?.map(Bridge::from))
+    }
+
+    /// Replaces the host's additions to `PLUGIN/COLLECTION`. They and the report are JSON.
+    #[napi]
+    pub async fn extend(&self, path: String, additions: String) -> Result<String> {
+        let store = self.store.clone();
+        job(async move || store.extend(&path, Additions::parse(&additions)?).await).await
+    }
+
+    /// An installed plugin with the host's additions, for the host's own handles.
+    #[napi]
+    pub async fn extended_plugin(&self, id: String) -> Result<Option<Bridge>> {
+        Ok(self.store.extended_plugin(&id).await.map_err(thrown)?.map(Bridge::from))
     }
 
     /// Uninstalls a plugin, and keeps its data.

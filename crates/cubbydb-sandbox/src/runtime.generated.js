@@ -32,16 +32,19 @@ ring"||typeof value==="boolean")return value;if(Number.isFinite(value))return va
 value)}`)}function filter(value,field){const what=`the filter on ${quoted(field)}`;if(typeof value!=="object"||value===null)
 return scalar(value,what);return plain(value,what,(operand,operator)=>{if(operand===void 0&&BOUNDS.includes(operator))return void 0;
 const where=`${quoted(operator)} in ${what}`;if(!Array.isArray(operand))return scalar(operand,where);return Array.from(operand,
-item=>scalar(item,`a value of ${where}`))})}function delta(value,field){return value===void 0?void 0:plain(value,`the de\
-lta of ${quoted(field)}`,scalar)}function fields(value,what){return list(value,what,field=>text(field,`a field of ${what}`))}
-var OPTIONS=new Map([["where",(value,what)=>plain(value,what,filter)],["orderBy",(value,what)=>plain(value,what,(order,field)=>scalar(
-order,`the order of ${quoted(field)}`))],["set",(value,what)=>plain(value,what,member=>member)],["delta",(value,what)=>plain(
-value,what,delta)],["create",value=>value],...FIELD_LISTS.map(name=>[name,fields])]);var POSITIONAL=["collection","id","\
-key","prefix","expectedRevision","data","value"];function option(value,name){return value===void 0?void 0:(OPTIONS.get(name)??
-scalar)(value,quoted(name))}function options(value={}){return plain(value,"the options",(member,name)=>{if(POSITIONAL.includes(
-name))throw invalid(`unknown option ${quoted(name)}`);return option(member,name)})}function parameter(value,name){return name===
-"data"||name==="value"?value:option(value,name)}function step(value){return plain(value,"a step",(member,name)=>name==="\
-params"?plain(member,"a step's params",parameter):scalar(member,`${quoted(name)} of a step`))}function nothingMore(rest,call){if(rest.some(value=>value!==void 0))throw invalid(`${call} takes no such argument`)}function text(value,what){
+item=>scalar(item,`a value of ${where}`))})}function branch(value){return plain(value,'a branch of "$or"',(member,name)=>{
+if(name==="$or")throw invalid('"$or" cannot stand inside a branch of "$or"; list its branches beside the others');return filter(
+member,name)})}function condition(value,name){return name==="$or"?list(value,'"$or"',branch):filter(value,name)}function delta(value,field){
+return value===void 0?void 0:plain(value,`the delta of ${quoted(field)}`,scalar)}function fields(value,what){return list(
+value,what,field=>text(field,`a field of ${what}`))}var OPTIONS=new Map([["where",(value,what)=>plain(value,what,condition)],
+["orderBy",(value,what)=>plain(value,what,(order,field)=>scalar(order,`the order of ${quoted(field)}`))],["set",(value,what)=>plain(
+value,what,member=>member)],["delta",(value,what)=>plain(value,what,delta)],["create",value=>value],...FIELD_LISTS.map(name=>[
+name,fields])]);var POSITIONAL=["collection","id","key","prefix","expectedRevision","data","value"];function option(value,name){
+return value===void 0?void 0:(OPTIONS.get(name)??scalar)(value,quoted(name))}function options(value={},positional=POSITIONAL){
+return plain(value,"the options",(member,name)=>{if(positional.includes(name))throw invalid(`unknown option ${quoted(name)}`);
+return option(member,name)})}function parameter(value,name){return name==="data"||name==="value"?value:option(value,name)}
+function step(value){return plain(value,"a step",(member,name)=>name==="params"?plain(member,"a step's params",parameter):
+scalar(member,`${quoted(name)} of a step`))}function nothingMore(rest,call){if(rest.some(value=>value!==void 0))throw invalid(`${call} takes no such argument`)}function text(value,what){
 if(typeof value!=="string")throw invalid(`${what} must be a string, not ${describe(value)}`);return value}function key(value){
 if(value==="")throw invalid("a key must not be empty");return text(value,"a key")}function prefix(value=""){return text(
 value,"a prefix")}function list(value,what,check){if(!Array.isArray(value))throw invalid(`${what} must be an array, not ${describe(
@@ -64,20 +67,24 @@ const item=Object(given);const id=checkId(item.id);return typeof item.toJSON==="
 {...item}}function collection(calls2,name){const read=(method,params)=>calls2.read(`storage.${method}`,{collection:name,
 ...params});const write=(method,params)=>calls2.write(`storage.${method}`,{collection:name,...params});const methods=exact(
 {get:async id=>read("get",{id:checkId(id)}),exists:async id=>read("exists",{id:checkId(id)}),getVersioned:async id=>read(
-"getVersioned",{id:checkId(id)}),put:async(id,data,options2)=>void await write("put",{id:checkId(id),data,...options(options2)}),
-delete:async id=>write("delete",{id:checkId(id)}),compareAndSet:async(id,revision2,data,options2)=>write("compareAndSet",
-{id:checkId(id),expectedRevision:revision(revision2),data,...options(options2)}),compareAndDelete:async(id,revision2)=>write(
+"getVersioned",{id:checkId(id)}),describe:async id=>read("describe",{id:checkId(id)}),expire:async(id,ttlMs)=>write("exp\
+ire",{id:checkId(id),...options({ttlMs})}),put:async(id,data,options2)=>void await write("put",{id:checkId(id),data,...options(
+options2)}),delete:async id=>write("delete",{id:checkId(id)}),compareAndSet:async(id,revision2,data,options2)=>write("co\
+mpareAndSet",{id:checkId(id),expectedRevision:revision(revision2),data,...options(options2)}),compareAndDelete:async(id,revision2)=>write(
 "compareAndDelete",{id:checkId(id),expectedRevision:revision(revision2)}),updateIf:async(id,args)=>write("updateIf",{id:checkId(
-id),...options(args)}),upsert:async(id,args)=>write("upsert",{id:checkId(id),...options(args)}),deleteWhere:async where=>write(
-"deleteWhere",options({where})),aggregate:async options2=>read("aggregate",options(options2)),deleteMany:async ids=>write(
-"deleteMany",{ids:checkIds(ids)}),query:async options2=>read("query",options(options2)),explain:async options2=>read("ex\
-plain",options(options2)),count:async where=>read("count",options({where})),async getMany(ids){const found=await read("g\
-etMany",{ids:checkIds(ids)});return new Map(found.map(({id,data})=>[id,data]))}});async function*pages(checked){const params=checked();
-params["limit"]??=PAGE_ITEMS;do{const page=await read("query",params);yield*page.items;params["cursor"]=page.cursor}while(params["\
-cursor"])}return Object.freeze({...methods,async putMany(items,...rest){nothingMore(rest,"putMany, whose items each have\
- their own ttlMs,");await write("putMany",{items:list(items,"the items",checkItem)})},iterate(...args){try{refuseExtra("\
-iterate",1,args);const params=options(args[0]);return pages(()=>params)}catch(error){return pages(()=>{throw error})}}})}function kv({read,write},base){const full=key2=>base+key(key2);const methods=exact({get:async key2=>read("kv.get",{key:full(
-key2)}),getVersioned:async key2=>read("kv.getVersioned",{key:full(key2)}),set:async(key2,value,options2)=>void await write(
+id),...options(args)}),upsert:async(id,args)=>write("upsert",{id:checkId(id),...options(args)}),updateWhere:async args=>write(
+"updateWhere",options(args)),deleteWhere:async where=>write("deleteWhere",options({where})),aggregate:async options2=>read(
+"aggregate",options(options2)),deleteMany:async ids=>write("deleteMany",{ids:checkIds(ids)}),query:async options2=>read(
+"query",options(options2)),explain:async options2=>read("explain",options(options2)),count:async where=>read("count",options(
+{where})),search:async(text2,options2)=>read("search",{text:text(text2,"the text of a search"),...options(options2,["col\
+lection","text"])}),async getMany(ids){const found=await read("getMany",{ids:checkIds(ids)});return new Map(found.map(({
+id,data})=>[id,data]))}});async function*pages(checked){const params=checked();params["limit"]??=PAGE_ITEMS;do{const page=await read(
+"query",params);yield*page.items;params["cursor"]=page.cursor}while(params["cursor"])}return Object.freeze({...methods,async putMany(items,...rest){
+nothingMore(rest,"putMany, whose items each have their own ttlMs,");await write("putMany",{items:list(items,"the items",
+checkItem)})},iterate(...args){try{refuseExtra("iterate",1,args);const params=options(args[0]);return pages(()=>params)}catch(error){
+return pages(()=>{throw error})}}})}function kv({read,write},base){const full=key2=>base+key(key2);const methods=exact({get:async key2=>read("kv.get",{key:full(
+key2)}),getVersioned:async key2=>read("kv.getVersioned",{key:full(key2)}),describe:async key2=>read("kv.describe",{key:full(
+key2)}),expire:async(key2,ttlMs)=>write("kv.expire",{key:full(key2),...options({ttlMs})}),set:async(key2,value,options2)=>void await write(
 "kv.set",{key:full(key2),value,...options(options2)}),delete:async key2=>write("kv.delete",{key:full(key2)}),compareAndSet:async(key2,revision2,value,options2)=>write(
 "kv.compareAndSet",{key:full(key2),expectedRevision:revision(revision2),value,...options(options2)}),compareAndDelete:async(key2,revision2)=>write(
 "kv.compareAndDelete",{key:full(key2),expectedRevision:revision(revision2)}),async list(prefix2,options2){const params=options(

@@ -12,6 +12,8 @@ export interface NativeBridge {
 export interface NativeStore {
   load(source: string, isPath: boolean, id: string | undefined, force: boolean): Promise<NativeBridge>;
   plugin(id: string): Promise<NativeBridge | null>;
+  extend(path: string, additionsJson: string): Promise<string>;
+  extendedPlugin(id: string): Promise<NativeBridge | null>;
   remove(id: string): Promise<boolean>;
   purge(id: string): Promise<boolean>;
   host(): NativeBridge;

@@ -7,11 +7,13 @@ import { type Loaded, pluginContext } from "../context/index.js";
 import { encode } from "../context/json.js";
 import { Order } from "../context/order.js";
 import { provider } from "../context/provider.js";
+import type { FullCollection, FullPluginContext } from "../full.js";
 import type { FullProvider, LogAccess, PluginContext, StorageDeclaration, StorageProvider } from "../types.js";
+import { HostCollections } from "./collections.js";
 import { type NativeBridge, type NativeStore, addon, settled } from "./native.js";
 import { type Retention, retention } from "./retention.js";
 import { sender } from "./traffic.js";
-import { type Upkeep, upkeep } from "./upkeep.js";
+import { type Additions, type Upkeep, upkeep } from "./upkeep.js";
 
 /** A native plugin's manifest. Its other members, such as `hooks`, are ignored. */
 export interface Manifest<S extends StorageDeclaration = StorageDeclaration> {
@@ -33,11 +35,19 @@ export interface LoadOptions {
 export interface LoadReport {
   built: { collection: string; fields: string[]; unique: boolean }[];
   dropped: LoadReport["built"];
+  /** The collections whose search was built, if any. */
+  builtSearch?: string[];
+  droppedSearch?: string[];
   warnings: string[];
 }
 
 /** A plugin's `ctx`, with what its load changed. To add members of your own, spread it. */
 export interface LoadedPlugin<S extends StorageDeclaration = StorageDeclaration> extends PluginContext<S> {
+  readonly report: LoadReport;
+}
+
+/** What the `load` of `open`'s store gives. */
+export interface FullLoadedPlugin<S extends StorageDeclaration = StorageDeclaration> extends FullPluginContext<S> {
   readonly report: LoadReport;
 }
 
@@ -63,6 +73,17 @@ export interface Store {
 
 /** What `open` gives. */
 export interface FullStore extends Store, Upkeep {
+  /** Makes the database match a manifest: one in code, a file, or the folder that holds it. */
+  load<S extends StorageDeclaration = StorageDeclaration>(
+    manifest: Manifest<S> | string | URL,
+    options?: LoadOptions,
+  ): Promise<FullLoadedPlugin<S>>;
+  /** An installed plugin, as any process last loaded it. */
+  plugin<S extends StorageDeclaration = StorageDeclaration>(id: string): Promise<FullPluginContext<S> | null>;
+  /** Adds indexes and a search to `PLUGIN/COLLECTION`, in place of any earlier additions. They serve `collection` alone. */
+  extend(path: string, additions: Additions): Promise<LoadReport>;
+  /** The host's own handle on `PLUGIN/COLLECTION`, with all that is declared and added, now or later. */
+  collection<T = unknown, F extends string = string>(path: string): FullCollection<T, F>;
   readonly provider: FullProvider;
 }
 
@@ -111,28 +132,43 @@ function manifestSource(manifest: Manifest | string | URL): [source: string, isP
 function store(native: NativeStore): FullStore {
   const order = new Order();
   const close = closer(async () => order.closing(() => settled(native.close())));
-  function context<S extends StorageDeclaration>(bridge: NativeBridge): LoadedPlugin<S> {
+  function context<S extends StorageDeclaration>(bridge: NativeBridge): FullLoadedPlugin<S> {
     const loaded: Loaded & { report: LoadReport } = JSON.parse(bridge.describe());
     const ctx = pluginContext(order.of(loaded.id, sender(bridge)), loaded, consoleLog(loaded.id));
-    return { ...ctx, report: loaded.report } as LoadedPlugin<S>;
+    return { ...ctx, report: loaded.report } as FullLoadedPlugin<S>;
   }
 
-  const plugins = exact<Pick<Store, "load" | "plugin" | "remove" | "purge">>({
+  const collections = new HostCollections(native, order);
+  function removing(id: string, remove: () => Promise<boolean>): Promise<boolean> {
+    check.text(id, "a plugin id");
+    return collections.changing((work) => order.removing(id, work), remove);
+  }
+
+  const plugins = exact<Pick<FullStore, "load" | "plugin" | "extend" | "remove" | "purge">>({
     async load(manifest, options) {
       const { as, force = false } = check.known(options, { as: "string", force: "boolean" });
       const source = manifestSource(manifest);
-      return context(await order.opening(() => settled(native.load(...source, as, force))));
+      return context(await collections.changing((work) => order.opening(work), () => native.load(...source, as, force)));
     },
     async plugin(id) {
       check.text(id, "a plugin id");
       const bridge = await order.opening(() => settled(native.plugin(id)));
       return bridge && context(bridge);
     },
-    remove: async (id) => order.removing(check.text(id, "a plugin id"), () => settled(native.remove(id))),
-    purge: async (id) => order.removing(check.text(id, "a plugin id"), () => settled(native.purge(id))),
+    async extend(path, additions) {
+      check.text(path, "a collection's path");
+      const json = encode(additions);
+      return JSON.parse(await collections.changing<string>((work) => order.extending(work), () => native.extend(path, json)));
+    },
+    remove: async (id) => removing(id, () => native.remove(id)),
+    purge: async (id) => removing(id, () => native.purge(id)),
   });
   return {
     ...plugins,
+    collection<T, F extends string>(path: string, ...rest: unknown[]) {
+      refuseExtra("collection", 1, [path, ...rest]);
+      return collections.handle(path) as unknown as FullCollection<T, F>;
+    },
     ...upkeep(native, order),
     provider: provider(order.of("$host", sender(native.host())), close),
     retention: retention(native, order),

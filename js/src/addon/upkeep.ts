@@ -7,6 +7,9 @@ import type { Order } from "../context/order.js";
 import type { CollectionDeclaration } from "../types.js";
 import { type NativeStore, settled } from "./native.js";
 
+/** What a host adds to a plugin's collection. No index can be unique, as it would refuse the plugin's writes. */
+export type Additions = Pick<CollectionDeclaration, "indexes" | "search">;
+
 /** A plugin that the store holds data for. */
 export interface PluginInfo {
   id: string;
@@ -16,6 +19,8 @@ export interface PluginInfo {
   installed: boolean;
   /** Collections that are no longer declared. Their documents stay until the plugin is purged. */
   retained: string[];
+  /** What the host has added, by collection, if anything. */
+  additions?: Record<string, Additions>;
 }
 
 /** A number of records, and their size. */

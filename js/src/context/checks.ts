@@ -47,6 +47,18 @@ function filter(value: unknown, field: string): unknown {
   });
 }
 
+/** A branch of `$or`. Refusing one inside another also ends a cycle. */
+function branch(value: unknown): unknown {
+  return plain(value, 'a branch of "$or"', (member, name) => {
+    if (name === "$or") throw invalid('"$or" cannot stand inside a branch of "$or"; list its branches beside the others');
+    return filter(member, name);
+  });
+}
+
+function condition(value: unknown, name: string): unknown {
+  return name === "$or" ? list(value, '"$or"', branch) : filter(value, name);
+}
+
 function delta(value: unknown, field: string): unknown {
   return value === undefined ? undefined : plain(value, `the delta of ${quoted(field)}`, scalar);
 }
@@ -57,7 +69,7 @@ function fields(value: unknown, what: string): unknown {
 
 /** The options that hold more than a scalar, by name. A name means the same in every call. */
 const OPTIONS = new Map<string, Check>([
-  ["where", (value, what) => plain(value, what, filter)],
+  ["where", (value, what) => plain(value, what, condition)],
   ["orderBy", (value, what) => plain(value, what, (order, field) => scalar(order, `the order of ${quoted(field)}`))],
   ["set", (value, what) => plain(value, what, (member) => member)],
   ["delta", (value, what) => plain(value, what, delta)],
@@ -73,9 +85,9 @@ function option(value: unknown, name: string): unknown {
 }
 
 /** A call's object of options, as parameters. One that is `undefined` counts as left out. */
-export function options(value: unknown = {}): Params {
+export function options(value: unknown = {}, positional = POSITIONAL): Params {
   return plain(value, "the options", (member, name) => {
-    if (POSITIONAL.includes(name)) throw invalid(`unknown option ${quoted(name)}`);
+    if (positional.includes(name)) throw invalid(`unknown option ${quoted(name)}`);
     return option(member, name);
   });
 }

@@ -1,6 +1,7 @@
 /** `ctx.storage.NAME`. Every method is async, so that a refused argument is a rejection. */
 
-import type { PaginatedResult, StorageCollection } from "../types.js";
+import type { FullCollection } from "../full.js";
+import type { PaginatedResult } from "../types.js";
 import { exact, refuseExtra } from "./arguments.js";
 import type { Calls } from "./calls.js";
 import * as check from "./checks.js";
@@ -22,16 +23,18 @@ function checkItem(given: unknown): unknown {
   return typeof item.toJSON === "function" ? { id, toJSON: () => item.toJSON?.() } : { ...item };
 }
 
-export function collection(calls: Calls, name: string): StorageCollection {
+export function collection(calls: Calls, name: string): FullCollection {
   const read = <T>(method: string, params: check.Params): Promise<T> =>
     calls.read(`storage.${method}`, { collection: name, ...params });
   const write = <T>(method: string, params: check.Params): Promise<T> =>
     calls.write(`storage.${method}`, { collection: name, ...params });
 
-  const methods = exact<Omit<StorageCollection, "putMany" | "iterate">>({
+  const methods = exact<Omit<FullCollection, "putMany" | "iterate">>({
     get: async (id) => read("get", { id: checkId(id) }),
     exists: async (id) => read("exists", { id: checkId(id) }),
     getVersioned: async (id) => read("getVersioned", { id: checkId(id) }),
+    describe: async (id) => read("describe", { id: checkId(id) }),
+    expire: async (id, ttlMs) => write("expire", { id: checkId(id), ...check.options({ ttlMs }) }),
     put: async (id, data, options) => void (await write("put", { id: checkId(id), data, ...check.options(options) })),
     delete: async (id) => write("delete", { id: checkId(id) }),
     compareAndSet: async (id, revision, data, options) =>
@@ -45,12 +48,15 @@ export function collection(calls: Calls, name: string): StorageCollection {
       write("compareAndDelete", { id: checkId(id), expectedRevision: check.revision(revision) }),
     updateIf: async (id, args) => write("updateIf", { id: checkId(id), ...check.options(args) }),
     upsert: async (id, args) => write("upsert", { id: checkId(id), ...check.options(args) }),
+    updateWhere: async (args) => write("updateWhere", check.options(args)),
     deleteWhere: async (where) => write("deleteWhere", check.options({ where })),
     aggregate: async (options) => read("aggregate", check.options(options)),
     deleteMany: async (ids) => write("deleteMany", { ids: checkIds(ids) }),
     query: async (options) => read("query", check.options(options)),
     explain: async (options) => read("explain", check.options(options)),
     count: async (where) => read("count", check.options({ where })),
+    search: async (text, options) =>
+      read("search", { text: check.text(text, "the text of a search"), ...check.options(options, ["collection", "text"]) }),
     async getMany(ids) {
       const found = await read<Item[]>("getMany", { ids: checkIds(ids) });
       return new Map(found.map(({ id, data }) => [id, data]));
@@ -67,7 +73,7 @@ export function collection(calls: Calls, name: string): StorageCollection {
     } while (params["cursor"]);
   }
 
-  return Object.freeze<StorageCollection>({
+  return Object.freeze<FullCollection>({
     ...methods,
 
     async putMany(items, ...rest: unknown[]) {

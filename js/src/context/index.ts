@@ -1,6 +1,7 @@
 /** Builds `ctx` over a function that sends one message. The sandbox, the addon and the client share it. */
 
-import type { LogAccess, PluginContext, PluginStorage, StorageContext } from "../types.js";
+import type { FullPluginContext, FullPluginStorage, FullStorageContext } from "../full.js";
+import type { LogAccess } from "../types.js";
 import { exact } from "./arguments.js";
 import { type Calls, type Send, calls } from "./calls.js";
 import * as check from "./checks.js";
@@ -15,7 +16,7 @@ export interface Loaded {
 }
 
 /** The declared names are its own members. Any other gives a collection that the bridge decides on. */
-function storage(bridge: Calls, declared: string[]): PluginStorage {
+function storage(bridge: Calls, declared: string[]): FullPluginStorage {
   const anyName = new Proxy(Object.freeze(Object.create(null)), {
     get: (_, name) => (typeof name === "string" ? collection(bridge, name) : undefined),
   });
@@ -23,19 +24,19 @@ function storage(bridge: Calls, declared: string[]): PluginStorage {
   return Object.freeze(Object.create(anyName, Object.fromEntries(members)));
 }
 
-export function storageContext(send: Send, declared: string[] = []): StorageContext {
+export function storageContext(send: Send, declared: string[] = []): FullStorageContext {
   const bridge = calls(send);
   return {
     storage: storage(bridge, declared),
     kv: kv(bridge, ""),
     settings: kv(bridge, "settings:"),
-    ...exact<Pick<StorageContext, "atomic">>({
+    ...exact<Pick<FullStorageContext, "atomic">>({
       atomic: async (steps) => bridge.write("atomic", { steps: check.list(steps, "the steps", check.step) }),
     }),
   };
 }
 
-export function pluginContext(send: Send, { id, version, collections }: Loaded, log: LogAccess): PluginContext {
+export function pluginContext(send: Send, { id, version, collections }: Loaded, log: LogAccess): FullPluginContext {
   const plugin = Object.freeze({ id, version: version ?? "0.0.0" });
   return { plugin, ...storageContext(send, collections), log };
 }

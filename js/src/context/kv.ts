@@ -1,17 +1,19 @@
 /** `ctx.kv` and `ctx.settings`. */
 
-import type { KVAccess } from "../types.js";
+import type { FullKVAccess } from "../full.js";
 import { exact } from "./arguments.js";
 import type { Calls } from "./calls.js";
 import * as check from "./checks.js";
 
 /** The keys under `base`, named without it. */
-export function kv({ read, write }: Calls, base: string): KVAccess {
+export function kv({ read, write }: Calls, base: string): FullKVAccess {
   const full = (key: string): string => base + check.key(key);
 
-  const methods = exact<KVAccess>({
+  const methods = exact<FullKVAccess>({
     get: async (key) => read("kv.get", { key: full(key) }),
     getVersioned: async (key) => read("kv.getVersioned", { key: full(key) }),
+    describe: async (key) => read("kv.describe", { key: full(key) }),
+    expire: async (key, ttlMs) => write("kv.expire", { key: full(key), ...check.options({ ttlMs }) }),
     set: async (key, value, options) =>
       void (await write("kv.set", { key: full(key), value, ...check.options(options) })),
     delete: async (key) => write("kv.delete", { key: full(key) }),

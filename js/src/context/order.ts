@@ -15,6 +15,13 @@ function keysOf({ id, key, ids, keys, items }: Params): unknown[] | undefined {
   return Array.isArray(many) ? many : undefined;
 }
 
+const namesKeys = ({ params = {} }: Partial<Call>): boolean => keysOf(params) !== undefined;
+
+/** A call's first claim on a lane is the one that counts, so the steps that need a whole collection come first. */
+function widestFirst(steps: Partial<Call>[]): Partial<Call>[] {
+  return [...steps.filter((step) => !namesKeys(step)), ...steps.filter(namesKeys)];
+}
+
 /** The names of a collection's lanes. The key-value store and the provider each count as one collection. */
 interface Names {
   collection: unknown;
@@ -61,7 +68,7 @@ export class Order {
         (join) => {
           join(this.#era, "shared");
           join(own, "shared");
-          const steps = call.method === "atomic" ? (call.params["steps"] as Partial<Call>[]) : [call];
+          const steps = call.method === "atomic" ? widestFirst(call.params["steps"] as Partial<Call>[]) : [call];
           // The bridge refuses a malformed step, but only once its turn has come.
           for (const step of steps) joinCollection(join, step, writes);
         },
@@ -69,11 +76,19 @@ export class Order {
       );
   }
 
-  /** Loads or finds a plugin. A build of its indexes may be long, so only removals wait for it. */
+  /** Loads or finds a plugin. A build of its indexes may be long, so only removals and additions wait for it. */
   opening<T>(work: Work<T>): T | Promise<T> {
     return this.#lanes.run((join) => {
       join(this.#era, "shared");
       join("catalog", "reading");
+    }, work);
+  }
+
+  /** Replaces the host's additions, after the earlier changes of the catalog and before the later ones. */
+  extending<T>(work: Work<T>): T | Promise<T> {
+    return this.#lanes.run((join) => {
+      join(this.#era, "shared");
+      join("catalog", "alone");
     }, work);
   }
 

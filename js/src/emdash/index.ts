@@ -2,7 +2,9 @@
 
 import { readFileSync } from "node:fs";
 import stock, { type EmDashConfig as StockConfig } from "emdash/astro";
+import type { Additions } from "../addon/upkeep.js";
 import * as check from "../context/checks.js";
+import type { FullCollection } from "../full.js";
 import { MIDDLEWARE, SITE, type DevServer, siteModules } from "./modules.js";
 import { unsupported } from "./refusals.js";
 import { endBuild } from "./site/lifetime.js";
@@ -12,6 +14,22 @@ export * from "emdash/astro";
 export interface CubbyDBSettings {
   /** Where the store is. By default `CUBBYDB_URL`, or else beside the site's own database. */
   url?: string | undefined;
+  /** Indexes and searches that the site adds to its plugins' collections, by `PLUGIN/COLLECTION`. */
+  extend?: Record<string, Additions> | undefined;
+}
+
+/** `Astro.locals.cubbydb`. */
+export interface CubbyDBLocals {
+  /** The site's own handle on `PLUGIN/COLLECTION`, with its additions. It checks no one's permission. */
+  collection<T = unknown, F extends string = string>(path: string): Promise<FullCollection<T, F>>;
+}
+
+declare global {
+  namespace App {
+    interface Locals {
+      cubbydb: CubbyDBLocals;
+    }
+  }
 }
 
 export interface EmDashConfig extends StockConfig {
@@ -36,7 +54,9 @@ function checkVersion(): void {
 /** EmDash's integration, with its plugins' collections and key-value stores in CubbyDB. */
 export default function emdash({ cubbydb, ...config }: EmDashConfig = {}): ReturnType<typeof stock> {
   checkVersion();
-  const { url } = check.known(cubbydb, { url: "string" });
+  const { url, extend } = check.known(cubbydb, { url: "string", extend: "object" });
+  const inStandardFormat = (config.plugins ?? []).filter(({ format }) => format === "standard");
+  const standard = Object.fromEntries(inStandardFormat.map(({ id, storage = {} }) => [id, storage]));
   // EmDash's command line looks for this very object, so it gains hooks and is not wrapped.
   const integration = stock(config);
   const hooks = integration.hooks as Record<string, ((options: any) => unknown) | undefined>;
@@ -53,7 +73,7 @@ export default function emdash({ cubbydb, ...config }: EmDashConfig = {}): Retur
       throw unsupported("Cloudflare Workers cannot load its native addon; import emdash/astro on this site");
     }
     addMiddleware({ entrypoint: MIDDLEWARE, order: "pre" });
-    const plugins = [siteModules({ url, sandboxRunner: config.sandboxRunner })];
+    const plugins = [siteModules({ url, extend, standard, sandboxRunner: config.sandboxRunner })];
     updateConfig({ vite: { plugins, ssr: { external: ["cubbydb"] } } });
   });
 

@@ -1,10 +1,12 @@
 /** The Vite plugin that puts CubbyDB between EmDash and the modules that list its plugins. */
 
+import type { Host } from "./site/host.js";
 import { close } from "./site/lifetime.js";
 
 export const SITE = "virtual:cubbydb/site";
 export const MIDDLEWARE = "virtual:cubbydb/middleware";
 const PLUGINS = "virtual:emdash/plugins";
+const SANDBOXED = "virtual:emdash/sandboxed-plugins";
 const RUNNER = "virtual:emdash/sandbox-runner";
 
 /** It stays outside the bundle, with the addon, so it is handed what it needs of EmDash. */
@@ -16,28 +18,31 @@ export interface DevServer {
   environments: { ssr: { runner: { import(id: string): Promise<{ start(): Promise<unknown> }> } } };
 }
 
-interface Settings {
-  url: string | undefined;
+interface Settings extends Pick<Host, "url" | "extend" | "standard"> {
   sandboxRunner: string | undefined;
 }
 
 /** By the name that EmDash or Astro imports. Inside these, EmDash's names mean its own modules. */
-const sources = ({ url, sandboxRunner }: Settings): Record<string, string> => ({
+const sources = ({ sandboxRunner, ...settings }: Settings): Record<string, string> => ({
   [SITE]: `
     import { PluginStorageRepository } from "emdash";
     import config from "virtual:emdash/config";
     import { createDialect } from "virtual:emdash/dialect";
     import { plugins } from "${PLUGINS}";
-    import { sandboxedPlugins } from "virtual:emdash/sandboxed-plugins";
+    import { sandboxedPlugins } from "${SANDBOXED}";
     import { attach } from "${RUNTIME}";
-    const url = ${JSON.stringify(url)};
-    attach({ url, database: config.database, createDialect, plugins, sandboxedPlugins }, PluginStorageRepository);
-    export { onRequest, start, trusted, sandboxed } from "${RUNTIME}";`,
+    const settings = ${JSON.stringify(settings)};
+    attach({ ...settings, database: config.database, createDialect, plugins, sandboxedPlugins }, PluginStorageRepository);
+    export { onRequest, start, trusted, sandboxed, withoutTerms } from "${RUNTIME}";`,
   [MIDDLEWARE]: `export { onRequest } from "${SITE}";`,
   [PLUGINS]: `
     import { plugins as stock } from "${PLUGINS}";
     import { trusted } from "${SITE}";
     export const plugins = () => stock().map(trusted);`,
+  [SANDBOXED]: `
+    import { sandboxedPlugins as stock } from "${SANDBOXED}";
+    import { withoutTerms } from "${SITE}";
+    export const sandboxedPlugins = stock.map(withoutTerms);`,
   [RUNNER]: `
     import { createSandboxRunner as stock } from "${RUNNER}";
     import { sandboxed } from "${SITE}";

@@ -17,6 +17,8 @@ const DOCUMENTED = {
 
 const put = (id, n) => ({ method: "storage.put", params: { collection: "items", id, data: { n } } });
 
+const ids = ({ items }) => items.map(({ id }) => id);
+
 const oddResults = async (site) => ({ probe: await site.call("plugins/probe/odd"), boxed: await site.call("plugins/boxed/odd") });
 
 /** Leaves what an install from the marketplace does. */
@@ -80,6 +82,45 @@ for (const [name, newDatabase] of DATABASES) {
       assert.deepEqual((await site.as("probe", "storage.items.iterate", { where, orderBy: { n: "desc" } })).map(({ id }) => id), ["two", "one"]);
       assert.equal(await site.as("probe", "storage.items.deleteWhere", where), 2);
       await assert.rejects(site.as("probe", "atomic", [{ method: "kv.set", params: { key: "settings:greeting", value: 1 } }]), /use ctx.settings/);
+    });
+
+    test("a plugin's terms serve it wherever it runs, and its search in the site's process", async () => {
+      const posts = [
+        { id: "a", data: { n: 1, author: { email: "Ann@example.com" }, tags: ["tea"], title: "Opening hours", body: "Rye bread" } },
+        { id: "b", data: { n: 2, tags: ["tea", "rye"] } },
+        { id: "c", data: { n: 3 } },
+      ];
+      for (const plugin of ["probe", "boxed"]) {
+        const call = (method, ...args) => site.as(plugin, `storage.posts.${method}`, ...args);
+        await call("putMany", posts);
+        for (const [where, wanted] of [
+          [{ "tags[]": "tea" }, 2],
+          [{ n: { gte: 1, ne: 2, notIn: [3] } }, 1],
+          [{ $or: [{ "lower(author.email)": "ANN@example.com" }, { n: { gt: 2, near: 1 } }] }, 2],
+        ]) {
+          assert.deepEqual([plugin, where, await call("count", where)], [plugin, where, wanted]);
+        }
+        await assert.rejects(call("count", { $or: [null] }));
+      }
+      assert.deepEqual(ids(await site.as("probe", "storage.posts.search", "bre", { prefix: true })), ["a"]);
+      assert.equal(await site.as("probe", "storage.posts.updateWhere", { where: { "tags[]": "tea" }, set: { seen: true } }), 2);
+      await site.as("probe", "kv.set", "brief", 1);
+      assert.equal(await site.as("probe", "kv.expire", "brief", 3_600_000), true);
+      assert.equal(typeof (await site.as("probe", "kv.describe", "brief")).expiresAt, "number");
+      await assert.rejects(site.as("probe", "kv.expire", "settings:greeting", 1), /use ctx.settings/);
+      assert.doesNotMatch(site.output, /Failed to sync storage index/);
+    });
+
+    test("the site searches a plugin's collection by its own additions", async () => {
+      async function own(...call) {
+        const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(["boxed/posts", ...call]) };
+        return (await fetch(`${site.origin}/host`, request)).json();
+      }
+      await site.as("boxed", "storage.posts.put", "own", { title: "Closed on Mondays" });
+      assert.deepEqual(ids(await own("search", "mondays")), ["own"]);
+      assert.equal(await own("delete", "own"), true);
+      assert.equal(await site.as("boxed", "storage.posts.get", "own"), null);
+      assert.match(site.output, /cubbydb.extend names "absent\/posts"/);
     });
 
     test("a unique index holds, unless duplicates were there before it", async () => {

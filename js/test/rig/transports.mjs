@@ -1,13 +1,16 @@
 // Each way to reach a `ctx`. A transport runs groups of the suite on a database, and gives the report.
 
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { connect } from "cubbydb/client";
 import { Miniflare } from "miniflare";
 import throughAddon from "../entries/addon.mjs";
 import throughClient from "../entries/client.mjs";
-import { GROUPS } from "../suite/index.mjs";
-import { REPOSITORY, bundle, cubbydb, folder, output, serve } from "./programs.mjs";
+import { GROUPS, run } from "../suite/index.mjs";
+import { BINARY, REPOSITORY, bundle, cubbydb, folder, output, serve } from "./programs.mjs";
 
 export const MANIFEST = join(REPOSITORY, "js/test/suite/manifest.json");
 
@@ -21,6 +24,17 @@ async function deno(entry, job, ...permissions) {
   const args = ["run", "--no-lock", ...permissions, "js/test/entries/deno.mjs", entry, JSON.stringify(job)];
   const env = { ...process.env, DENO_DIR: folder(), DENO_NO_UPDATE_CHECK: "1" };
   return JSON.parse(await output("deno", args, { cwd: REPOSITORY, env }));
+}
+
+/** Not `node:readline`, which also ends a line at U+2028 and U+2029. */
+async function* lines(stream) {
+  let rest = "";
+  for await (const text of stream.setEncoding("utf8")) {
+    const parts = text.split("\n");
+    parts[0] = rest + parts[0];
+    rest = parts.pop();
+    yield* parts;
+  }
 }
 
 export const TRANSPORTS = {
@@ -37,6 +51,20 @@ export const TRANSPORTS = {
     const reply = await workerd.dispatchFetch(await workerd.ready, { method: "POST", body });
     assert.ok(reply.ok, await reply.clone().text());
     return reply.json();
+  },
+
+  /** The client, with `cubbydb bridge` in place of a server. One line is on its way at a time. */
+  async stdio(t, { groups, database }) {
+    const bridge = spawn(BINARY, ["--db", database, "bridge", MANIFEST], { stdio: ["pipe", "pipe", "inherit"] });
+    const [ended, replies] = [once(bridge, "exit"), lines(bridge.stdout)];
+    t.after(() => bridge.stdin.end() && ended);
+    async function exchange(body) {
+      bridge.stdin.write(`${body}\n`);
+      return Response.json(JSON.parse((await replies.next()).value));
+    }
+    let last = Promise.resolve();
+    const fetch = (_, { body }) => (last = last.then(() => exchange(body)));
+    return run(groups, { ...connect("https://storage.invalid", "token", { fetch }), provider: undefined });
   },
 
   async sandbox(_, { groups, database }) {

@@ -16,6 +16,8 @@ export async function refuseExtras(object, calls) {
 const KEYED = {
   get: ["a"],
   getVersioned: ["a"],
+  describe: ["a"],
+  expire: ["a", 1],
   delete: ["a"],
   compareAndSet: ["b", null, 2, {}],
   compareAndDelete: ["a", "1"],
@@ -34,6 +36,8 @@ export default {
       putMany: [[{ id: "a", data: 2 }]],
       deleteMany: [["a"]],
       updateIf: ["a", { where: {}, ...change }],
+      updateWhere: [{ where: {}, ...change }],
+      search: ["a", {}],
       upsert: ["a", change],
     });
     for (const store of [kv, settings]) await refuseExtras(store, { ...KEYED, set: ["a", 2, {}], list: ["", {}] });

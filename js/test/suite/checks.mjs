@@ -8,6 +8,9 @@ class Filter {
   }
 }
 
+const NESTED = { $or: [] };
+NESTED.$or.push(NESTED);
+
 const FILTERS = [
   { n: undefined },
   { n: NaN },
@@ -28,6 +31,19 @@ const FILTERS = [
   { n: { in: [NaN] } },
   { n: { in: Array(1) } },
   { n: { in: new Set([1]) } },
+  { n: { ne: undefined } },
+  { n: { ne: NaN } },
+  { n: { ne: new Date(0) } },
+  { n: { notIn: undefined } },
+  { n: { notIn: [undefined] } },
+  { $or: undefined },
+  { $or: { n: 1 } },
+  { $or: Array(1) },
+  { $or: [null] },
+  { $or: [new Map([["n", 2]])] },
+  { $or: [{ n: undefined }] },
+  { $or: [{ n: { lt: Infinity } }] },
+  NESTED,
   { [Symbol("n")]: 1 },
   { toJSON: () => ({}) },
   Object.create({ n: 1 }),
@@ -41,13 +57,15 @@ const FILTERS = [
 ];
 
 export default {
-  async "a filter never widens silently"({ storage: { items } }) {
+  async "a filter never widens silently"({ storage: { items, posts } }) {
     await items.put("a", { n: 1 });
     for (const where of FILTERS) {
       await rejects(items.query({ where }), INVALID);
       await rejects(items.count(where), INVALID);
+      await rejects(posts.search("a", { where }), INVALID);
       await rejects(all(items.iterate({ where })), INVALID);
       await rejects(items.updateIf("a", { where, set: { n: 2 } }), INVALID);
+      await rejects(items.updateWhere({ where, set: { n: 2 } }), INVALID);
     }
     await rejects(items.count({ n: undefined }), { message: /the filter on "n" cannot be undefined/ });
     equal(await items.get("a"), { n: 1 });

@@ -36,6 +36,27 @@ export default {
     equal([await notes.count(), await kv.list()], [0, []]);
   },
 
+  async "expire sets and clears the expiry that describe tells, and keeps the value"({ storage: { notes }, kv, settings }) {
+    for (const store of [notes, kv, settings]) {
+      equal([await store.describe("a"), await store.expire("a", HOUR)], [null, false]);
+      const { revision } = await store.compareAndSet("a", null, { n: 1 });
+      const { createdAt, ...first } = await store.describe("a");
+      equal(first, { revision, updatedAt: createdAt, expiresAt: null });
+      equal(await store.expire("a", HOUR), true);
+      for (const ttlMs of [undefined, 0, NaN, Infinity, "5", { ttlMs: 5 }]) await rejects(store.expire("a", ttlMs), INVALID);
+      const second = await store.describe("a");
+      equal([second.createdAt, Math.round((second.expiresAt - createdAt) / HOUR), second.revision === revision], [createdAt, 1, false]);
+      equal([await store.expire("a", null), (await store.describe("a")).expiresAt, await store.get("a")], [true, null, { n: 1 }]);
+    }
+  },
+
+  async "expire is a step"({ storage: { items }, kv, atomic }) {
+    await Promise.all([items.put("a", {}), kv.set("a", 1, { ttlMs: HOUR })]);
+    const steps = [inItems("expire", "a", { ttlMs: HOUR }), { method: "kv.expire", params: { key: "a", ttlMs: null } }];
+    equal(await atomic(steps), { applied: true, results: [true, true] });
+    equal([typeof (await items.describe("a")).expiresAt, (await kv.describe("a")).expiresAt], ["number", null]);
+  },
+
   async "upsert starts from create, and unset removes fields"({ storage: { items } }) {
     const change = { create: { kind: "a", at: new Date(0) }, delta: { n: { inc: 1 } } };
     equal(await items.upsert("a", change), { applied: true, data: { kind: "a", at: "1970-01-01T00:00:00.000Z", n: 1 } });

@@ -14,15 +14,17 @@ import namespaces from "./namespaces.mjs";
 import order from "./order.mjs";
 import provider from "./provider.mjs";
 import queries from "./queries.mjs";
+import search from "./search.mjs";
+import terms from "./terms.mjs";
 
 /** What every transport runs. */
-export const PLUGIN_GROUPS = { collections, composite, queries, kv, checks, args, errors, order };
+export const PLUGIN_GROUPS = { collections, composite, queries, terms, search, kv, checks, args, errors, order };
 /** What all but the sandbox run too. */
 export const HOST_GROUPS = { provider, namespaces };
 export const GROUPS = { ...PLUGIN_GROUPS, ...HOST_GROUPS, contended };
 
 async function empty({ storage, kv: keys, provider: host }) {
-  for (const collection of [storage.items, storage.notes]) {
+  for (const collection of [storage.items, storage.notes, storage.posts]) {
     await collection.deleteWhere({});
   }
   for (const { key } of await keys.list()) await keys.delete(key);

@@ -65,6 +65,7 @@ function document(n) {
 export function pluginCalls({ storage: { items }, kv, settings, atomic }) {
   const [documents, values] = [new Map(), new Map()];
   const removeAll = (ids) => ids.filter((id) => documents.delete(id)).length;
+  const ofKind = (kind) => [...documents.keys()].filter((id) => documents.get(id).kind === kind);
   return {
     ...keyed("items", documents, basics(items), document, true),
     ...keyed("settings", values, basics(settings), Number, true),
@@ -88,7 +89,25 @@ export function pluginCalls({ storage: { items }, kv, settings, atomic }) {
     },
     deleteWhere(random) {
       const kind = random.below(2);
-      return [items.deleteWhere({ kind }), removeAll([...documents.keys()].filter((id) => documents.get(id).kind === kind))];
+      return [items.deleteWhere({ kind }), removeAll(ofKind(kind))];
+    },
+    updateWhere(random) {
+      const kind = random.below(2);
+      for (const id of ofKind(kind)) documents.set(id, document(documents.get(id).n + 2));
+      return [items.updateWhere({ where: { kind }, delta: { n: { inc: 2 } } }), ofKind(kind).length];
+    },
+    expire(random) {
+      const id = random.key();
+      return [items.expire(id, null), documents.has(id)];
+    },
+    "atomic with a filter"(random) {
+      const [id, data, kind] = [random.key(), document(random.fresh()), random.below(2)];
+      const steps = [
+        { method: "storage.put", params: { collection: "items", id, data } },
+        { method: "storage.deleteWhere", params: { collection: "items", where: { kind } } },
+      ];
+      documents.set(id, data);
+      return [atomic(steps).then(({ results }) => results[1]), removeAll(ofKind(kind))];
     },
     updateIf(random) {
       const id = random.key();

@@ -22,6 +22,20 @@ function asEmDashReads({ indexes = [], uniqueIndexes = [] }: CollectionDeclarati
   return { indexes: indexes.filter(isValid), uniqueIndexes: uniqueIndexes.filter(isValid) };
 }
 
+/** A plugin as EmDash is shown it. EmDash indexes its own table too, and answers 503 for a plugin that has a term. */
+export function withoutTerms<Plugin extends Declared>(plugin: Plugin): Plugin {
+  return { ...plugin, storage: each(plugin.storage ?? {}, asEmDashReads) };
+}
+
+/** EmDash leaves `search` out of a plugin in the standard format, so it is taken from the site's configuration. */
+export function withSearches(plugin: Declared, configured: Record<string, StorageDeclaration>): Declared {
+  const collections = Object.entries(plugin.storage ?? {}).map(([name, declared]) => {
+    const search = configured[plugin.id]?.[name]?.search;
+    return [name, search ? { ...declared, search } : declared];
+  });
+  return { ...plugin, storage: Object.fromEntries(collections) };
+}
+
 const plain = (declared: CollectionDeclaration, which: readonly Index[]): CollectionDeclaration => ({
   ...declared,
   indexes: [...(declared.indexes ?? []), ...which],

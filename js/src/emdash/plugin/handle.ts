@@ -8,12 +8,21 @@ export type Handle = Omit<PluginContext, "plugin" | "log" | "settings">;
 
 const EMDASH_MEMBERS = new Set(["plugin", "log", "settings", "report"]);
 /** Any other call counts as a write. */
-const READS = new Set(["get", "getMany", "getVersioned", "exists", "query", "iterate", "count", "list", "aggregate", "explain"]);
+const READS = new Set("get getMany getVersioned describe exists query iterate count list aggregate explain search".split(" "));
 
 /** A restore or a purge has dropped the tables that the call was for, so it did nothing. */
 const isStale = (error: unknown): boolean => codeOf(error) === "STORAGE_ACCESS_DENIED";
 
 type Attempt<T> = (ctx: PluginContext) => T;
+
+/** The same collection, which tells `onWrite` when a write has ended. */
+export function noting<T extends object>(collection: T, onWrite: () => void): T {
+  const methods = Object.entries(collection).map(([name, call]) => [
+    name,
+    READS.has(name) ? call : (...args: unknown[]) => call(...args).finally(onWrite),
+  ]);
+  return Object.fromEntries(methods);
+}
 
 /** `load` gives the plugin's present `ctx`. `onWrite` is told when a write has ended, however it did. */
 export async function handle(load: () => Promise<PluginContext>, onWrite: () => void): Promise<Handle> {

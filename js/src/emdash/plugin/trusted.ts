@@ -1,14 +1,15 @@
 /** Plugins that run in the site's process. Each hook and route gets EmDash's `ctx` with the store's calls in it. */
 
 import type { KVAccess } from "../../types.js";
+import type { Declared } from "../site/host.js";
 import { start } from "../site/lifetime.js";
+import { withoutTerms } from "./declaration.js";
 import { withSettings } from "./settings.js";
 
 type Entries = Record<string, { handler(...args: unknown[]): unknown }>;
 
 /** EmDash has brought both formats to this shape: `(event, ctx)` for a hook, and `(ctx)` for a route. */
-interface Resolved {
-  id: string;
+interface Resolved extends Declared {
   hooks: Entries;
   routes: Entries;
 }
@@ -27,5 +28,5 @@ function redirected(id: string, entries: Entries): Entries {
 }
 
 export function trusted(plugin: Resolved): Resolved {
-  return { ...plugin, hooks: redirected(plugin.id, plugin.hooks), routes: redirected(plugin.id, plugin.routes) };
+  return { ...withoutTerms(plugin), hooks: redirected(plugin.id, plugin.hooks), routes: redirected(plugin.id, plugin.routes) };
 }

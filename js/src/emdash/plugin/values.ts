@@ -1,5 +1,7 @@
 /** What EmDash makes of the values that the core refuses. What neither takes is passed on, for the core to say why. */
 
+import { isPlain } from "../../context/checks.js";
+
 type Members = Record<string, unknown>;
 
 const ID_BYTES = 4096;
@@ -53,7 +55,15 @@ function range(given: Members): unknown {
     if (bound === null || Number.isNaN(bound)) return NOTHING;
     bounds[name] = typeof bound === "number" ? Math.max(-Number.MAX_VALUE, Math.min(bound, Number.MAX_VALUE)) : bound;
   }
-  return bounds;
+  return { ...bounds, ...negations(given) };
+}
+
+/** EmDash has neither operator. Ignoring one, as it would beside a bound, would match too much. */
+function negations({ ne, notIn }: Members): Members {
+  return {
+    ...(ne !== undefined && { ne: operand(ne) }),
+    ...(notIn !== undefined && { notIn: Array.isArray(notIn) ? notIn.map(operand) : notIn }),
+  };
 }
 
 /** EmDash takes the first kind of operator that it knows, in this order, and ignores the rest. */
@@ -62,14 +72,21 @@ function filter(given: unknown): unknown {
   if (!isObject(given)) return operand(given);
   if (Array.isArray(given["in"])) return { in: given["in"].map(operand).filter(canEqual) };
   if (typeof given["startsWith"] === "string") return { startsWith: wellFormed(given["startsWith"]) };
-  return BOUNDS.some((name) => name in given) ? range(given) : given;
+  if (BOUNDS.some((name) => name in given)) return range(given);
+  return isPlain(given) ? { ...given, ...negations(given) } : given;
 }
 
 function each(given: unknown, change: (value: unknown) => unknown): Members {
   return Object.fromEntries(Object.entries(given ?? {}).map(([name, value]) => [name, change(value)]));
 }
 
-export const where = (given: unknown): Members => each(given, filter);
+/** A branch that is no plain object stays as it is, for the core to refuse: as `{}` it would match everything. */
+const branch = (given: unknown): unknown => (isPlain(given) ? each(given, filter) : given);
+
+export function where(given: unknown): Members {
+  const branches = isObject(given) && given["$or"];
+  return { ...each(given, filter), ...(Array.isArray(branches) && { $or: branches.map(branch) }) };
+}
 
 export function query(given: unknown): Members {
   const options: Members = Object(given);

@@ -1,5 +1,6 @@
 /** The parts of EmDash that this entry is handed. */
 
+import type { Additions } from "../../addon/upkeep.js";
 import type { StorageDeclaration } from "../../types.js";
 
 export interface Declared {
@@ -38,6 +39,10 @@ interface Driver {
 export interface Host {
   /** The setting `cubbydb.url`. */
   url: string | undefined;
+  /** The setting `cubbydb.extend`. */
+  extend: Record<string, Additions> | undefined;
+  /** By id, the `storage` that the configuration has for each plugin in the standard format. */
+  standard: Record<string, StorageDeclaration>;
   database: DatabaseDescriptor | undefined;
   createDialect(config: unknown): { createDriver(): Driver };
   /** Those that run in this process. */

@@ -3,12 +3,14 @@
 import { open } from "../../addon/store.js";
 import { quoted } from "../../context/json.js";
 import { StorageAccessError } from "../../errors.js";
+import type { FullCollection } from "../../full.js";
 import { openLedger } from "../move/ledger.js";
 import { moveIn } from "../move/move.js";
-import { load } from "../plugin/declaration.js";
-import { type Handle, handle } from "../plugin/handle.js";
+import { load, withSearches } from "../plugin/declaration.js";
+import { type Handle, handle, noting } from "../plugin/handle.js";
 import { lenient } from "../plugin/lenient.js";
 import { step, warn } from "../refusals.js";
+import { extend } from "./additions.js";
 import type { Declared, Host } from "./host.js";
 import { locate } from "./location.js";
 
@@ -16,6 +18,8 @@ export interface Site {
   /** Makes the store match a plugin's declaration. Its calls wait for that, and try again if it has failed. */
   declare(plugin: Declared): Promise<unknown>;
   handle(id: string): Promise<Handle>;
+  /** The site's own handle on `PLUGIN/COLLECTION`. */
+  collection(path: string): FullCollection;
   uninstall(id: string, deleteData: boolean): Promise<void>;
   /** A new site has no tables to mark until EmDash has started. */
   markNewDatabase(): Promise<void>;
@@ -53,13 +57,22 @@ export async function openSite(host: Host): Promise<Site> {
       throw new StorageAccessError(message, { code: "STORAGE_ACCESS_DENIED", retryable: false });
     };
 
+    /** EmDash's runner has been shown a configured plugin without its terms. A purge has taken the additions too. */
+    const extended = (shown: Declared) => async () => {
+      const { id, version } = shown;
+      const ctx = await load(store, host.sandboxedPlugins.find((it) => it.id === id && it.version === version) ?? shown);
+      await extend(store, host, (owner) => owner === id);
+      return ctx;
+    };
+
     const site: Site = {
       declare(plugin) {
-        const loaded = untilItWorks(() => adopt(() => load(store, plugin)));
+        const loaded = untilItWorks(() => adopt(extended(plugin)));
         handles.set(plugin.id, loaded);
         return loaded();
       },
       handle: (id) => handles.get(id)?.() ?? adopt(installed(id)),
+      collection: (path) => noting(store.collection(path), ledger.noteWrite),
       async uninstall(id, deleteData) {
         handles.delete(id);
         await (deleteData ? store.purge(id) : store.remove(id));
@@ -80,9 +93,10 @@ export async function openSite(host: Host): Promise<Site> {
         await store.close().catch((error: Error) => warn(`the store did not close: ${error.message}`));
       },
     };
-    for (const plugin of [...host.plugins(), ...host.sandboxedPlugins]) {
+    for (const plugin of [...host.plugins().map((it) => withSearches(it, host.standard)), ...host.sandboxedPlugins]) {
       await step(`the plugin ${quoted(plugin.id)} cannot be loaded`, () => site.declare(plugin));
     }
+    await step("the setting cubbydb.extend is refused", () => extend(store, host, (id) => !handles.has(id)));
     return site;
   } catch (error) {
     // The first failure is the one to tell.

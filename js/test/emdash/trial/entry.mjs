@@ -3,11 +3,13 @@
 import { fileURLToPath } from "node:url";
 import ours from "cubbydb/emdash";
 import stock from "emdash/astro";
-import { PROBE } from "./manifest.mjs";
+import { POSTS, PROBE } from "./manifest.mjs";
 
 const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 
-const probe = (id, version) => ({ ...PROBE, id, version, format: "standard", entrypoint: beside("probe.mjs") });
+// Stock EmDash does not run a plugin that declares terms.
+const storage = { ...PROBE.storage, posts: process.env.TRIAL_ENTRY === "stock" ? {} : POSTS };
+const probe = (id, version) => ({ ...PROBE, storage, id, version, format: "standard", entrypoint: beside("probe.mjs") });
 
 /**
  * EmDash builds its configuration in. Reading some at the start lets one build serve every test. The sandbox
@@ -26,15 +28,19 @@ const AT_START = {
 };
 const atStart = { name: "at-start", transform: { filter: { id: /^.virtual:emdash/ }, handler: (code, id) => AT_START[id]?.(code) } };
 
+/** In place of the example's additions, so that the forms plugin does the same work in both builds. */
+const EXTEND = { "boxed/posts": { search: { fields: ["title"] } }, "absent/posts": {} };
+
 function setup({ updateConfig, injectRoute }) {
   updateConfig({ vite: { plugins: [atStart] } });
   injectRoute({ pattern: "/static", entrypoint: beside("static.astro"), prerender: true });
+  injectRoute({ pattern: "/host", entrypoint: beside("host.mjs") });
 }
 
 export default function emdash(config) {
   const integration = { stock, ours }[process.env.TRIAL_ENTRY]({
     ...config,
-    ...(process.env.TRIAL_URL && { cubbydb: { url: process.env.TRIAL_URL } }),
+    cubbydb: process.env.TRIAL_URL ? { ...config.cubbydb, url: process.env.TRIAL_URL } : { extend: EXTEND },
     database: { ...config.database, entrypoint: beside("dialect.mjs") },
     plugins: [...config.plugins, probe("probe", "2026.01.15")],
     sandboxed: [probe("boxed", "nightly")],
