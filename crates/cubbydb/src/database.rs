@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
@@ -10,12 +11,14 @@ use crate::backend::{Backend, Tuning};
 use crate::clock::Clock;
 use crate::commits::Commits;
 use crate::encryption::EncryptionKeys;
+use crate::error::{Error, ErrorKind, Result};
 use crate::provider::StorageProvider;
 use crate::quota::Quota;
 use crate::retention::Retention;
 use crate::setup::Setup;
 use crate::shares::Shares;
 use crate::sql::Dialect;
+use crate::timer::within;
 
 /// What a store and all of its handles share.
 pub(crate) struct Database {
@@ -60,11 +63,17 @@ pub(crate) struct HostSettings {
     pub(crate) quotas: HashMap<String, Quota>,
     /// The most indexes that any one plugin may have.
     pub(crate) max_indexes: Option<usize>,
+    /// How long a change feed remembers a deletion, if not for a week.
+    pub(crate) keep_deletions: Option<Duration>,
     /// Where the host's keys are, if not in the database.
     pub(crate) provider: Option<Arc<dyn StorageProvider>>,
 }
 
 impl HostSettings {
+    pub(crate) fn keep_deletions(&self) -> Duration {
+        self.keep_deletions.unwrap_or(Duration::from_secs(7 * 24 * 3600))
+    }
+
     pub(crate) fn gives(&self, setup: Setup) -> bool {
         match setup {
             Setup::Encryption => self.keys.is_some(),
@@ -96,6 +105,34 @@ impl Database {
             writes: Default::default(),
             lacking: Mutex::default(),
         }
+    }
+
+    /// Whether a loop that runs as long as the store does has no reason to fail with this.
+    pub(crate) fn outlasts(&self, error: &Error) -> bool {
+        error.is_retryable()
+            || error.kind() == ErrorKind::OutcomeUnknown
+            || *self.commits.closing.borrow()
+    }
+
+    /// Makes a call of such a loop, again and again while the database is away. Gives nothing once the
+    /// store is closing.
+    pub(crate) async fn outlasting<T, F: Future<Output = Result<T>>>(
+        &self,
+        call: impl Fn() -> F,
+    ) -> Option<Result<T>> {
+        let (mut closing, mut pause) =
+            (self.commits.closing.subscribe(), Duration::from_millis(50));
+        while !*closing.borrow() {
+            match call().await {
+                Err(error) if self.outlasts(&error) => {
+                    tracing::debug!("a long poll goes on: {error}")
+                }
+                result => return Some(result),
+            }
+            within(pause, closing.changed()).await;
+            pause = Duration::from_secs(2).min(2 * pause);
+        }
+        None
     }
 
     /// After records have appeared that were not noted one by one.

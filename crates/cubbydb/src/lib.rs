@@ -56,6 +56,8 @@
 //! | index and search a plugin that someone else wrote | [`Store::extend`], [`Store::collection`] |
 //! | change a document without a race | [`Collection::update_if`], [`Collection::compare_and_set`] |
 //! | write several keys, all or nothing | [`Plugin::atomic`] |
+//! | hand work to a worker | [`Queue`] |
+//! | follow what changes | [`Collection::changes`], [`Collection::watch`] |
 //! | let records expire | [`Collection::with_ttl`], [`Kv::with_ttl`] |
 //! | count, sum and group | [`Collection::aggregate`] |
 //! | cap what a plugin stores | [`Quota`] |
@@ -82,12 +84,14 @@ mod commits;
 mod database;
 mod encryption;
 mod error;
+mod feed;
 mod json;
 mod key;
 pub mod limits;
 #[doc(hidden)]
 pub mod locator;
 mod manifest;
+mod message;
 mod plugin;
 pub mod provider;
 mod query;
@@ -114,14 +118,19 @@ pub use encryption::{ClearValues, Encrypted, EncryptionKeys};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use key::Revision;
 pub use manifest::{
-    Additions, Declaration, Index, Indexes, Manifest, ManifestBuilder, StorageChange, TextIndex,
+    Additions, Declaration, Index, Indexes, Manifest, ManifestBuilder, Retries, StorageChange,
+    TextIndex,
 };
 pub use plugin::{
-    Collection, CollectionStep, Description, Entry, Group, Hit, Hits, Import, IndexChange, Item,
-    Kv, KvStep, LoadReport, Outcome, Page, Plugin, Step, StepResult, Transaction, Versioned,
+    Change, Changes, Collection, CollectionStep, Consume, DeadLetter, DeadLetters, Delivery,
+    Description, Entry, Group, Hit, Hits, Import, IndexChange, Item, Kv, KvStep, LoadReport,
+    Message, Outcome, Page, Plugin, Queue, QueueStats, QueueStep, Receive, Retry, Since, Step,
+    StepResult, Transaction, Versioned,
 };
 pub use provider::{Namespace, StorageProvider};
 pub use query::{Aggregate, Explanation, Field, Filter, Operand, Query, Search, Update, field};
 pub use quota::Quota;
 pub use setup::Setup;
 pub use store::{Durability, Options, PluginInfo, Store};
+#[doc(hidden)]
+pub use table::Waiting;

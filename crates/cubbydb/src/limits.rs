@@ -50,6 +50,16 @@ pub const SEARCH_WORDS: usize = 1024;
 pub const SEARCH_INDEX_BYTES: usize = 64 * MIB;
 /// The UTF-8 bytes at the start of a word by which a search compares it.
 pub const WORD_BYTES: usize = 128;
+/// Bytes of JSON in the body of a queue's message.
+pub const BODY_BYTES: usize = MIB;
+/// A queue's `maxAttempts`.
+pub const ATTEMPTS: usize = 1000;
+/// Messages in one `receive`, whose higher `limit` is lowered to this, and receipts in one `ackMany`.
+pub const RECEIVE_MESSAGES: usize = 1000;
+/// The UTF-8 bytes that are kept of a message's error.
+pub const ERROR_BYTES: usize = 2048;
+/// Milliseconds that one call waits for a message or a change. A longer wait is shortened to this.
+pub const WAIT_MS: usize = 30_000;
 /// Steps in one atomic write.
 pub const ATOMIC_STEPS: usize = 1000;
 /// Bytes of JSON in the documents that the updates of one atomic write give back. Each has an equal share.
@@ -64,7 +74,7 @@ pub const CALL_FIELDS: usize = 256;
 pub const PAGE_ITEMS: usize = 100;
 /// Bytes of ids and JSON after which a page ends early. A page always holds one document.
 pub const PAGE_BYTES: usize = 8 * MIB;
-/// Collections in a plugin.
+/// Collections and queues in a plugin.
 pub const COLLECTIONS: usize = 256;
 /// Indexes in a collection.
 pub const INDEXES: usize = 64;

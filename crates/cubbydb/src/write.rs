@@ -8,6 +8,7 @@ use crate::json::Document;
 use crate::key::{Key, Revision};
 use crate::limits;
 use crate::manifest::{Declaration, Term};
+use crate::message::{Leased, QueueStep};
 use crate::query::{Conditions, Filter, Patch, Update};
 
 /// What each document adds to a [weight](Step::weight), beside its text.
@@ -60,21 +61,44 @@ pub(crate) enum Step {
     /// Removes every document that matches, and gives how many.
     DeleteWhere(Conditions),
     /// Patches every object that matches and that the patch applies to, and gives how many.
-    UpdateWhere { conditions: Conditions, patch: Patch, ttl: Option<Ttl> },
+    UpdateWhere {
+        conditions: Conditions,
+        patch: Patch,
+        ttl: Option<Ttl>,
+    },
     /// Sets or clears a document's expiry, and gives whether there was one.
-    Expire { key: Key, ttl: Option<Ttl> },
+    Expire {
+        key: Key,
+        ttl: Option<Ttl>,
+    },
     /// Stores a document if the key has this revision, or with `None` if it is absent.
     /// Gives the new revision.
-    PutIf { put: Put, expected: Option<Revision> },
+    PutIf {
+        put: Put,
+        expected: Option<Revision>,
+    },
     /// Removes a document if it has this revision.
-    DeleteIf { key: Key, expected: Revision },
+    DeleteIf {
+        key: Key,
+        expected: Revision,
+    },
     /// Patches an object that passes the guard, and gives the new document.
-    UpdateIf { edit: Edit, guard: Conditions },
+    UpdateIf {
+        edit: Edit,
+        guard: Conditions,
+    },
     /// Patches an object, or else stores `create` patched, and gives the new document.
     /// The patch is known to apply to `create`.
-    Upsert { edit: Edit, create: Document },
+    Upsert {
+        edit: Edit,
+        create: Document,
+    },
     /// Holds if the key has this revision, or with `None` is absent, until the write is done.
-    Check { key: Key, expected: Option<Revision> },
+    Check {
+        key: Key,
+        expected: Option<Revision>,
+    },
+    Queue(QueueStep),
 }
 
 impl Step {
@@ -83,7 +107,11 @@ impl Step {
         Some(match self {
             Self::DeleteWhere(_) | Self::UpdateWhere { .. } => return None,
             Self::Put(items) => items.iter().map(|put| &put.key).collect(),
-            Self::Delete(keys) => keys.iter().collect(),
+            Self::Delete(keys) | Self::Queue(QueueStep::Requeue(keys)) => keys.iter().collect(),
+            Self::Queue(QueueStep::Send(sent)) => {
+                sent.iter().filter(|it| it.is_named).map(|it| &it.key).collect()
+            }
+            Self::Queue(_) => Vec::new(),
             Self::PutIf { put, .. } => vec![&put.key],
             Self::UpdateIf { edit, .. } | Self::Upsert { edit, .. } => vec![&edit.key],
             Self::DeleteIf { key, .. } | Self::Check { key, .. } | Self::Expire { key, .. } => {
@@ -106,12 +134,21 @@ impl Step {
         match self {
             Self::DeleteWhere(_) | Self::UpdateWhere { .. } => SMALL + 1,
             Self::Put(items) => items.iter().map(put).sum(),
-            Self::Delete(keys) => EACH * keys.len(),
+            Self::Delete(keys) | Self::Queue(QueueStep::Requeue(keys)) => EACH * keys.len(),
+            Self::Queue(QueueStep::Send(sent)) => sent.iter().map(|it| EACH + it.data.len()).sum(),
+            Self::Queue(QueueStep::Lease { limit, .. }) => EACH * limit,
+            Self::Queue(QueueStep::AckMany(receipts)) => EACH * receipts.len(),
+            Self::Queue(_) => EACH,
             Self::PutIf { put: one, .. } => put(one),
             Self::UpdateIf { edit: one, .. } => edit(one),
             Self::Upsert { edit: one, create } => edit(one) + create.as_str().len(),
             Self::DeleteIf { .. } | Self::Check { .. } | Self::Expire { .. } => EACH,
         }
+    }
+
+    /// Whether it may bring what a waiting call is waiting for.
+    pub(crate) fn ends_waits(&self) -> bool {
+        if let Self::Queue(step) = self { step.wakes_receivers() } else { true }
     }
 
     /// When the first of the records that it writes at `now` expires.
@@ -137,6 +174,9 @@ pub(crate) enum Effect {
     /// How many documents a filter matched.
     Matched(u64),
     Revision(Revision),
+    /// The ids of messages.
+    Sent(Vec<String>),
+    Leased(Vec<Leased>),
     Document {
         id: String,
         text: String,

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::{KV, Owner, PluginRecord};
+use crate::catalog::{KV, Owner, PluginRecord, TableName};
 use crate::error::{Error, ErrorKind, Quoted, Result};
-use crate::manifest::{Additions, Indexes, Manifest, TextIndex};
+use crate::manifest::{Additions, Indexes, Manifest, Retries, TextIndex};
+use crate::sql::Table;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -18,6 +19,9 @@ pub(super) struct Declared {
     pub(super) collections: Vec<Collection>,
     /// Collections that hold documents and are no longer declared.
     pub(super) retained: Vec<String>,
+    /// Every queue that has a table, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) queues: BTreeMap<String, Queue>,
     /// The host's additions, by collection.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) additions: BTreeMap<String, Additions>,
@@ -30,6 +34,15 @@ pub(super) struct Collection {
     pub(super) indexes: Vec<Index>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) search: Option<TextIndex>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) changes: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Queue {
+    retries: Retries,
+    declared: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -50,7 +63,14 @@ impl Declared {
             name: collection.name().to_owned(),
             indexes: collection.indexes().iter().map(index).collect(),
             search: collection.search().cloned(),
+            changes: collection.has_changes(),
         });
+        let queue = |(name, table): (&TableName, &Table)| {
+            Some((
+                name.as_str().to_owned(),
+                Queue { retries: table.queue?, declared: record.declared.contains(name) },
+            ))
+        };
         Self {
             id: owner.to_string(),
             version: manifest.version(),
@@ -59,6 +79,7 @@ impl Declared {
             collections: collections.collect(),
             retained: record.retained(),
             additions: record.additions(),
+            queues: record.tables.iter().filter_map(queue).collect(),
         }
     }
 
@@ -76,7 +97,7 @@ impl Declared {
         if let Some(version) = &self.version {
             builder = builder.version(version);
         }
-        for Collection { name, indexes, search } in &self.collections {
+        for Collection { name, indexes, search, changes } in &self.collections {
             let add = |all: Indexes, Index { fields, unique }: &Index| match unique {
                 true => all.unique(fields),
                 false => all.index(fields),
@@ -85,8 +106,12 @@ impl Declared {
                 search.language().into_iter().fold(all.search(search.fields()), Indexes::language)
             };
             builder = builder.collection(name, |none| {
-                search.iter().fold(indexes.iter().fold(none, add), searched)
+                let all = search.iter().fold(indexes.iter().fold(none, add), searched);
+                if *changes { all.changes() } else { all }
             });
+        }
+        for (name, queue) in self.queues.iter().filter(|(_, queue)| queue.declared) {
+            builder = builder.queue(name, queue.retries);
         }
         let secret_settings = self.secret_settings.iter().cloned().collect();
         Ok(Manifest { id: self.id.clone(), secret_settings, ..builder.build()? })
@@ -99,6 +124,10 @@ impl Declared {
         for name in self.retained.iter().filter(|name| *name != KV) {
             let retained = Manifest::builder("any").collection(name, |none| none).build()?;
             record = record.with_tables(&retained, number);
+        }
+        for (name, queue) in &self.queues {
+            record = record
+                .with_tables(&Manifest::builder("any").queue(name, queue.retries).build()?, number);
         }
         for (name, additions) in &self.additions {
             record = record.extended(name, additions, number);

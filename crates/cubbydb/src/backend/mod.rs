@@ -3,6 +3,7 @@
 mod capacity;
 #[cfg(feature = "d1")]
 pub(crate) mod d1;
+mod listener;
 mod obstacle;
 #[cfg(feature = "postgres")]
 pub(crate) mod postgres;
@@ -16,6 +17,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 pub(crate) use capacity::{Capacity, no_turn};
+pub(crate) use listener::{Heard, Listener};
 pub(crate) use obstacle::Obstacle;
 pub(crate) use rows::{Row, Rows};
 pub(crate) use tuning::Tuning;
@@ -210,6 +212,9 @@ pub(crate) trait Backend: Executor {
     fn online_indexes(&self) -> Option<&dyn OnlineIndexes> {
         None
     }
+
+    /// A way to hear of other processes' commits, if there can be any.
+    fn listen(&self) -> Option<Box<dyn Listener>>;
 
     /// Runs statements in turn, on one connection that nothing else is using and for as long as they
     /// take. Gives the rows of the last, except on PostgreSQL.

@@ -2,10 +2,20 @@
 
 use super::{Bridge, envelope};
 
-const READS: [&str; 8] =
-    ["get", "getVersioned", "getMany", "list", "entries", "query", "search", "aggregate"];
-const SMALL_READS: [&str; 4] = ["describe", "exists", "explain", "count"];
-const WRITES_WITH_DOCUMENTS: [&str; 3] = ["updateIf", "upsert", "atomic"];
+const READS: [&str; 10] = [
+    "get",
+    "getVersioned",
+    "getMany",
+    "list",
+    "entries",
+    "query",
+    "search",
+    "changes",
+    "dead",
+    "aggregate",
+];
+const SMALL_READS: [&str; 5] = ["stats", "describe", "exists", "explain", "count"];
+const WRITES_WITH_DOCUMENTS: [&str; 5] = ["receive", "sendMany", "updateIf", "upsert", "atomic"];
 
 impl Bridge {
     /// Whether a message may write, and whether its reply may hold documents. It is for the server.

@@ -4,6 +4,7 @@ mod envelope;
 mod kinds;
 mod kv;
 mod provider;
+mod queue;
 mod replies;
 mod storage;
 mod writes;
@@ -17,6 +18,7 @@ use crate::error::{Error, ErrorKind, Quoted};
 use crate::json::{self, Members};
 use crate::plugin::Plugin;
 use crate::provider::{StorageProvider, checked};
+use crate::table::Waiting;
 
 /// A document as the text that it was stored with.
 type Json = Box<RawValue>;
@@ -54,6 +56,16 @@ impl Bridge {
     /// A bridge whose `provider.*` methods reach this provider, and that reaches nothing else.
     pub fn host(provider: Arc<dyn StorageProvider>) -> Self {
         Self { scope: Scope::Host(checked(provider)) }
+    }
+
+    /// The same bridge, whose long polls pause through `waiting`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn waiting(&self, waiting: Arc<dyn Waiting>) -> Self {
+        match &self.scope {
+            Scope::Plugin(plugin) => plugin.waiting(waiting).bridge(),
+            Scope::Host(_) => self.clone(),
+        }
     }
 
     /// Answers one message: a request, or a batch whose calls run in order.
@@ -130,11 +142,16 @@ impl Bridge {
             (Scope::Plugin(plugin), ("kv", name)) if let Some(method) = variant(name) => {
                 kv::call(&plugin.kv(), method, params()?, room).await
             }
+            (Scope::Plugin(plugin), ("queue", name)) if let Some(method) = variant(name) => {
+                queue::call(plugin, method, params()?, room).await
+            }
             (Scope::Host(host), ("provider", name)) if let Some(method) = variant(name) => {
                 provider::call(&**host, method, params()?, room).await
             }
             (Scope::Plugin(_), ("provider", _)) => denied("the host", "a plugin"),
-            (Scope::Host(_), ("storage" | "kv" | "atomic", _)) => denied("a plugin", "the host"),
+            (Scope::Host(_), ("storage" | "kv" | "queue" | "atomic", _)) => {
+                denied("a plugin", "the host")
+            }
             _ => return Err(Failure::unknown_method(method)),
         };
         Ok(result?)

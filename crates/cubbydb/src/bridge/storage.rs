@@ -6,12 +6,12 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::replies::Room;
-use super::{Json, writes};
+use super::{Json, queue, writes};
 use crate::error::Result;
 use crate::json::{self, Members};
 use crate::limits;
-use crate::plugin::{Item, Plugin};
-use crate::query::{Aggregate, Filter, Query, Search};
+use crate::plugin::{Item, Plugin, Since};
+use crate::query::{self, Aggregate, Filter, Query, Search};
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,6 +27,7 @@ pub(super) enum Method {
     Count,
     Aggregate,
     Search,
+    Changes,
     Describe,
 }
 
@@ -57,6 +58,7 @@ pub(super) async fn call(
         Method::Explain => room.fill(collection.examine(params.only(Query::from_params)?).await?),
         Method::Count => room.fill(collection.count(params.only(Filter::from_params)?).await?),
         Method::Search => room.fill(collection.search(params.only(Search::from_params)?).await?),
+        Method::Changes => room.fill(collection.changes(params.only(since)?).await?),
         Method::Describe => room.fill(collection.describe(&params.only(id)?).await?),
         Method::Aggregate => {
             room.fill(collection.aggregate(params.only(Aggregate::from_params)?).await?)
@@ -66,6 +68,12 @@ pub(super) async fn call(
 
 fn id(params: &mut Members<'_>) -> Result<String> {
     params.string("id")
+}
+
+fn since(params: &mut Members<'_>) -> Result<Since> {
+    let since = Since::cursor(params.nullable_string("after")?.unwrap_or_default());
+    let since = since.wait(queue::time(params, "waitMs")?.unwrap_or_default());
+    Ok(query::limit(params)?.into_iter().fold(since, Since::limit))
 }
 
 fn ids(params: &mut Members<'_>) -> Result<Vec<String>> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::queue::{self, OfQueue};
 use super::replies::Room;
 use super::variant;
 use crate::error::{Error, Quoted, Result};
@@ -47,6 +48,7 @@ pub(super) enum OfKv {
 pub(super) enum Method {
     Collection(OfCollection),
     Kv(OfKv),
+    Queue(OfQueue),
 }
 
 impl Method {
@@ -54,19 +56,24 @@ impl Method {
         match method.split_once('.')? {
             ("storage", name) => variant(name).map(Self::Collection),
             ("kv", name) => variant(name).map(Self::Kv),
+            ("queue", name) => variant(name).map(Self::Queue),
             _ => None,
         }
     }
 
-    /// A check is only ever a step.
+    /// A check is only ever a step, and a queue's calls have their own replies.
     pub(super) fn stands_alone(&self) -> bool {
-        !matches!(self, Self::Collection(OfCollection::Check) | Self::Kv(OfKv::Check))
+        !matches!(
+            self,
+            Self::Collection(OfCollection::Check) | Self::Kv(OfKv::Check) | Self::Queue(_)
+        )
     }
 
     fn step(self, plugin: &Plugin, mut params: Members<'_>) -> Result<Step> {
         params.only(|p| match self {
             Self::Collection(method) => collection_step(plugin, method, p),
             Self::Kv(method) => kv_step(plugin, method, p),
+            Self::Queue(method) => queue::step(plugin, method, p),
         })
     }
 }
@@ -192,6 +199,7 @@ enum Reply<'a> {
     Nothing,
     Existed(bool),
     Count(u64),
+    Id(Option<&'a str>),
     Applied {
         applied: bool,
     },
@@ -218,7 +226,8 @@ impl<'a> Reply<'a> {
     fn of(result: &'a StepResult) -> Result<Self> {
         let applied = true;
         Ok(match &result.0 {
-            Effect::Nothing => Self::Nothing,
+            Effect::Nothing | Effect::Leased(_) => Self::Nothing,
+            Effect::Sent(_) => Self::Id(result.message_id()),
             Effect::Applied => Self::Applied { applied },
             Effect::Existed(count) => Self::Existed(*count > 0),
             Effect::Matched(count) => Self::Count(*count),

@@ -112,7 +112,7 @@ impl Change<'_> {
             self.statement(owner, |binder, id| {
                 let declared = u8::from(record.declared.contains(name));
                 let indexes = binder.text(serde_json::json!(table.built()).to_string());
-                let (name, number) = (binder.text(name.as_str()), binder.integer(table.number));
+                let (name, number) = (binder.text(name.to_string()), binder.integer(table.number));
                 format!(
                     "INSERT INTO cubby_collections (plugin, name, number, declared, indexes) \
                      VALUES ({id}, {name}, {number}, {declared}, {indexes})"

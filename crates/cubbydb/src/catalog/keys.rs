@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{PluginRecord, TableName};
+use super::PluginRecord;
 use crate::backend::{Effort, Read};
 use crate::database::Database;
 use crate::error::{Error, Result};
@@ -32,7 +32,7 @@ pub(crate) async fn look_up<'r>(
     let unknown = || -> Vec<_> {
         let (known, tables) = (database.takes_keys.lock(), record.tables.iter());
         let collections =
-            tables.filter(|(name, _)| **name != TableName::Kv).map(|(_, table)| table);
+            tables.filter(|(name, _)| name.collection().is_some()).map(|(_, table)| table);
         collections.filter(|table| !known.contains(&table.number)).collect()
     };
     let numbers: Vec<_> = unknown().iter().map(|table| table.number).collect();

@@ -10,6 +10,7 @@ use crate::sql::Table;
 
 pub(crate) const HOST: &str = "$host";
 pub(crate) const KV: &str = "$kv";
+const QUEUE: &str = "$queue:";
 const EMDASH: &str = "$emdash";
 const TOKENS: &str = "$tokens";
 const INCOMING: &str = "$incoming:";
@@ -117,16 +118,21 @@ pub(crate) enum TableName {
     /// The key-value store, which every owner of data has.
     Kv,
     Collection(String),
+    Queue(String),
 }
 
 impl TableName {
+    /// The name that the plugin knows it by.
     pub(crate) fn as_str(&self) -> &str {
-        self.collection().unwrap_or(KV)
+        match self {
+            Self::Kv => KV,
+            Self::Collection(name) | Self::Queue(name) => name,
+        }
     }
 
     pub(crate) fn collection(&self) -> Option<&str> {
         match self {
-            Self::Kv => None,
+            Self::Kv | Self::Queue(_) => None,
             Self::Collection(name) => Some(name),
         }
     }
@@ -139,14 +145,20 @@ impl FromStr for TableName {
         if text == KV {
             return Ok(Self::Kv);
         }
-        Manifest::check_collection_name(text).map_err(|_| unknown("kind of table", text))?;
-        Ok(Self::Collection(text.to_owned()))
+        let name = match text.strip_prefix(QUEUE) {
+            Some(name) => Self::Queue(name.to_owned()),
+            None => Self::Collection(text.to_owned()),
+        };
+        Manifest::check_collection_name(name.as_str())
+            .map_err(|_| unknown("kind of table", text))?;
+        Ok(name)
     }
 }
 
 impl fmt::Display for TableName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
+        let kind = if matches!(self, Self::Queue(_)) { QUEUE } else { "" };
+        write!(f, "{kind}{}", self.as_str())
     }
 }
 

@@ -6,7 +6,7 @@ use semver::Version;
 
 use super::TableName;
 use crate::manifest::{Additions, Declaration, Index, Manifest};
-use crate::sql::{BuiltIndex, BuiltSearch, By, Table};
+use crate::sql::{BuiltFeed, BuiltIndex, BuiltSearch, By, Table};
 
 /// The version of a declaration that no manifest made, and that any manifest takes over from.
 pub(crate) const REBUILT: &str = "0.0.0-0";
@@ -44,7 +44,14 @@ impl PluginRecord {
             |(name, table): (&TableName, &Table)| table.declaration(name.as_str(), by);
         Manifest {
             version: self.version.clone(),
-            collections: declared.map(declaration).collect(),
+            queues: declared
+                .clone()
+                .filter_map(|(name, table)| Some((name.as_str().to_owned(), table.queue?)))
+                .collect(),
+            collections: declared
+                .filter(|(_, table)| table.queue.is_none())
+                .map(declaration)
+                .collect(),
             secret_settings: self.secret_settings.clone(),
             ..Manifest::named(id)
         }
@@ -101,6 +108,10 @@ impl PluginRecord {
         for name in [TableName::Kv].into_iter().chain(manifest.collections.iter().map(Into::into)) {
             self.tables.entry(name).or_insert_with(|| Table::bare(number()));
         }
+        for (name, retries) in manifest.queues() {
+            let table = || Table { queue: Some(retries), ..Table::bare(number()) };
+            self.tables.entry(TableName::Queue(name.to_owned())).or_insert_with(table);
+        }
         self
     }
 
@@ -121,9 +132,14 @@ impl PluginRecord {
     pub(crate) fn matching(self, manifest: &Manifest, number: Numbers<'_>) -> Self {
         let mut tables = self.with_tables(manifest, number).tables;
         for (name, table) in &mut tables {
+            if table.queue.is_some() {
+                table.queue = manifest.queues.get(name.as_str()).copied().or(table.queue);
+                continue;
+            }
             // A process of the previous version may still write to an undeclared collection, and must be
             // held to its unique indexes.
-            let mut unique = Declaration { search: None, ..table.declaration("", By::Plugin) };
+            let mut unique =
+                Declaration { search: None, changes: false, ..table.declaration("", By::Plugin) };
             unique.indexes.retain(Index::is_unique);
             declare(table, By::Plugin, declaration(manifest, name).unwrap_or(&unique), number);
         }
@@ -132,7 +148,12 @@ impl PluginRecord {
             installed: true,
             secret_settings: manifest.secret_settings.clone(),
             tables,
-            declared: manifest.collections.iter().map(Into::into).collect(),
+            declared: manifest
+                .collections
+                .iter()
+                .map(Into::into)
+                .chain(manifest.queues.keys().cloned().map(TableName::Queue))
+                .collect(),
         }
     }
 
@@ -154,6 +175,10 @@ fn declare(table: &mut Table, by: By, wanted: &Declaration, number: Numbers<'_>)
     for index in &wanted.indexes {
         add_index(table, by, index, number);
     }
+    if wanted.changes {
+        let feed = table.feed.get_or_insert_with(|| BuiltFeed { number: number(), by });
+        feed.by = feed.by.with(by);
+    }
     let Some(search) = &wanted.search else { return };
     match table.searches.iter_mut().find(|built| built.search == *search) {
         Some(built) => built.by = built.by.with(by),
@@ -171,6 +196,7 @@ fn withdraw(table: &mut Table, by: By, kept: &Declaration) {
         built.unique = built.unique.filter(|_| by == By::Host);
         leave(&mut built.by)
     });
+    table.feed.take_if(|feed| !(kept.changes || leave(&mut feed.by)));
     table.searches.retain_mut(|built| kept.search() == Some(&built.search) || leave(&mut built.by));
 }
 

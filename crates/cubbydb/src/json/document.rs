@@ -12,6 +12,9 @@ use crate::limits;
 /// serde_json refuses to read JSON with such a key, so a document that had one could never come back.
 const RESERVED: &str = "\"$serde_json::private::";
 
+/// The text of a row that only holds its id's place within a write. No document has white space.
+pub(crate) const PLACEHOLDER: &str = "   null   ";
+
 /// JSON text that every backend reads the same way, with no white space between its tokens.
 #[derive(Debug, Clone)]
 pub(crate) struct Document(String);
@@ -30,6 +33,10 @@ impl Document {
     /// Any text as a JSON string. Its limit is on the text, and is the caller's to check.
     pub(crate) fn string(text: &str) -> Self {
         Self(super::quote(text))
+    }
+
+    pub(crate) fn placeholder() -> Self {
+        Self(PLACEHOLDER.to_owned())
     }
 
     fn checked<T: Serialize + ?Sized>(value: &T, field: Option<&str>) -> Result<Self> {

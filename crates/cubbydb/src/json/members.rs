@@ -61,6 +61,10 @@ impl<'a> Members<'a> {
         string(self.required(name)?, name)
     }
 
+    pub(crate) fn nullable_string(&mut self, name: &str) -> Result<Option<String>> {
+        self.nullable(name).map(|json| string(json, name)).transpose()
+    }
+
     /// An optional boolean, false by default.
     pub(crate) fn flag(&mut self, name: &str) -> Result<bool> {
         let flag = self.nullable(name).map_or(Ok(false), |json| json.get().parse());

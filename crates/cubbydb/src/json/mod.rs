@@ -6,7 +6,7 @@ mod members;
 mod paths;
 mod surrogate;
 
-pub(crate) use document::Document;
+pub(crate) use document::{Document, PLACEHOLDER};
 pub(crate) use members::{Members, each_member, elements, is_null, member, string};
 pub(crate) use paths::{at_path, each_element, strings};
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::{Declaration, Index, Indexes, TextIndex, parse, serialize};
 use crate::error::{Error, ErrorKind, Result};
 
-/// Indexes and a search for [`Store::extend`](crate::Store::extend). The default adds nothing.
+/// Indexes, a search and a change feed for [`Store::extend`](crate::Store::extend). The default adds nothing.
 ///
 /// ```
 /// use cubbydb::Additions;
@@ -47,6 +47,11 @@ impl Additions {
     /// The search. For the host, it takes the place of the plugin's own.
     pub fn search(&self) -> Option<&TextIndex> {
         self.0.search()
+    }
+
+    /// Whether they add a change feed.
+    pub fn has_changes(&self) -> bool {
+        self.0.changes
     }
 
     /// Whether they add nothing.

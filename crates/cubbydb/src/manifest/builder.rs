@@ -1,7 +1,7 @@
 //! A manifest declared in code.
 
 use super::names::Naming;
-use super::{Declaration, Index, Language, Manifest, Term, TextIndex, parse_version};
+use super::{Declaration, Index, Language, Manifest, Retries, Term, TextIndex, parse_version};
 use crate::error::{Error, ErrorKind, Result};
 
 /// A manifest being declared in code. The first mistake is reported by [`build`](Self::build).
@@ -24,6 +24,13 @@ impl ManifestBuilder {
         }))
     }
 
+    /// Declares a queue.
+    pub fn queue(self, name: &str, retries: Retries) -> Self {
+        Self(self.0.and_then(|mut manifest| {
+            manifest.add_queue(name, retries, Naming::Id).map(|()| manifest)
+        }))
+    }
+
     /// The finished manifest.
     pub fn build(self) -> Result<Manifest> {
         self.0.map_err(|error| error.with_kind(ErrorKind::InvalidManifest))
@@ -37,6 +44,7 @@ pub struct Indexes {
     indexes: Vec<Result<Index>>,
     searched: Option<Result<Vec<Term>>>,
     language: Option<Result<Language>>,
+    changes: bool,
 }
 
 impl Indexes {
@@ -61,13 +69,19 @@ impl Indexes {
         Self { language: Some(Language::named(language)), ..self }
     }
 
+    /// Gives the collection a [change feed](crate::Collection::changes).
+    pub fn changes(self) -> Self {
+        Self { changes: true, ..self }
+    }
+
     pub(super) fn declaration(
         name: &str,
         declare: impl FnOnce(Self) -> Self,
         warnings: &mut Vec<String>,
     ) -> Result<Declaration> {
-        let declared = declare(Self { indexes: Vec::new(), searched: None, language: None });
-        let mut collection = Declaration::new(name);
+        let declared =
+            declare(Self { indexes: Vec::new(), searched: None, language: None, changes: false });
+        let mut collection = Declaration { changes: declared.changes, ..Declaration::new(name) };
         for index in declared.indexes {
             warnings.extend(collection.add(index?)?);
         }

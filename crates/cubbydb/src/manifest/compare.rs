@@ -47,13 +47,32 @@ pub(super) fn changes(old: &Manifest, new: &Manifest) -> Vec<StorageChange> {
     for added in new.collections.iter().filter(|after| old.collection(&after.name).is_none()) {
         note(added, false, format!("the collection \"{}\" is added", added.name));
     }
+    changes.extend(queue_changes(old, new));
     changes
+}
+
+fn queue_changes<'m>(old: &'m Manifest, new: &'m Manifest) -> impl Iterator<Item = StorageChange> {
+    let added = new.queues.keys().filter(|name| !old.queues.contains_key(*name));
+    old.queues.keys().chain(added).filter_map(|name| {
+        let (words, breaking) = match (old.queues.get(name), new.queues.get(name)) {
+            (before, after) if before == after => return None,
+            (None, _) => ("is added", false),
+            (_, None) => ("is removed", true),
+            _ => ("has other settings", false),
+        };
+        let description = format!("the queue \"{name}\" {words}");
+        Some(StorageChange { collection: name.clone(), description, breaking })
+    })
 }
 
 fn index_changes(before: &Declaration, after: &Declaration, note: &mut impl FnMut(bool, String)) {
     let name = &before.name;
     for field in before.queryable_fields().difference(&after.queryable_fields()) {
         note(true, format!("\"{name}\" can no longer be queried by \"{field}\""));
+    }
+    if before.changes != after.changes {
+        let words = if after.changes { "gains a" } else { "loses its" };
+        note(before.changes, format!("\"{name}\" {words} change feed"));
     }
     match (&before.search, &after.search) {
         (Some(_), None) => note(true, format!("\"{name}\" can no longer be searched")),

@@ -1,4 +1,4 @@
-//! What one collection declares: its indexes and its search.
+//! What one collection declares: its indexes, its search and its change feed.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -83,11 +83,12 @@ pub struct Declaration {
     pub(crate) name: String,
     pub(crate) indexes: Vec<Index>,
     pub(crate) search: Option<TextIndex>,
+    pub(crate) changes: bool,
 }
 
 impl Declaration {
     pub(crate) fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), indexes: Vec::new(), search: None }
+        Self { name: name.to_owned(), indexes: Vec::new(), search: None, changes: false }
     }
 
     /// The collection's name.
@@ -114,6 +115,23 @@ impl Declaration {
             "declare it in the manifest: \"{name}\": {{ \"search\": {{ \"fields\": [\"…\"] }} }}"
         ))
         })
+    }
+
+    /// Whether it has a change feed.
+    pub fn has_changes(&self) -> bool {
+        self.changes
+    }
+
+    pub(crate) fn check_changes(&self) -> Result<()> {
+        if self.changes {
+            return Ok(());
+        }
+        let name = &self.name;
+        let error =
+            Error::new(ErrorKind::FieldNotIndexed, format!("\"{name}\" has no change feed"));
+        Err(error.with_suggestion(format!(
+            "declare it in the manifest: \"{name}\": {{ \"changes\": true }}"
+        )))
     }
 
     /// The fields that a query may filter and order by: all that are in an index.

@@ -7,11 +7,12 @@ mod declaration;
 mod file;
 mod names;
 mod parse;
+mod queue;
 mod search;
 mod serialize;
 mod term;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use semver::Version;
@@ -23,6 +24,7 @@ pub(crate) use compare::check_bump;
 pub use declaration::{Declaration, Index};
 pub(crate) use names::FieldName;
 use names::Naming;
+pub use queue::Retries;
 pub(crate) use search::Language;
 pub use search::TextIndex;
 pub(crate) use term::Term;
@@ -47,6 +49,7 @@ pub struct Manifest {
     pub(crate) id: String,
     pub(crate) version: Option<Version>,
     pub(crate) collections: Vec<Declaration>,
+    pub(crate) queues: BTreeMap<String, Retries>,
     pub(crate) secret_settings: BTreeSet<String>,
     pub(crate) warnings: Vec<String>,
 }
@@ -93,6 +96,11 @@ impl Manifest {
         &self.collections
     }
 
+    /// The queues, in order of name.
+    pub fn queues(&self) -> impl ExactSizeIterator<Item = (&str, Retries)> {
+        self.queues.iter().map(|(name, retries)| (name.as_str(), *retries))
+    }
+
     /// What is allowed but probably not meant, such as an index that is listed twice.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
@@ -122,6 +130,7 @@ impl Manifest {
             id: id.to_owned(),
             version: None,
             collections: Vec::new(),
+            queues: BTreeMap::new(),
             secret_settings: BTreeSet::new(),
             warnings: Vec::new(),
         }
@@ -141,13 +150,24 @@ impl Manifest {
     }
 
     fn add_collection(&mut self, collection: Declaration, naming: Naming) -> Result<()> {
-        let name = &collection.name;
+        self.make_room(&collection.name, naming)?;
+        self.collections.push(collection);
+        Ok(())
+    }
+
+    fn add_queue(&mut self, name: &str, retries: Retries, naming: Naming) -> Result<()> {
+        self.make_room(name, naming)?;
+        self.queues.insert(name.to_owned(), retries.checked()?);
+        Ok(())
+    }
+
+    fn make_room(&self, name: &str, naming: Naming) -> Result<()> {
         naming.check_collection(name)?;
-        if self.collection(name).is_some() {
+        if self.collection(name).is_some() || self.queues.contains_key(name) {
             return Err(Error::invalid(format!("the collection \"{name}\" is repeated")));
         }
-        self.collections.push(collection);
-        limits::check(self.collections.len(), limits::COLLECTIONS, "collections in a plugin")
+        let count = self.collections.len() + self.queues.len() + 1;
+        limits::check(count, limits::COLLECTIONS, "collections in a plugin")
     }
 }
 

@@ -8,7 +8,9 @@ use jsonc_parser::{CollectOptions, ParseOptions};
 use semver::Version;
 
 use super::names::Naming;
-use super::{Additions, Declaration, Index, Language, Manifest, Term, TextIndex, parse_version};
+use super::{
+    Additions, Declaration, Index, Language, Manifest, Retries, Term, TextIndex, parse_version,
+};
 use crate::error::{Error, ErrorKind, Location, Quoted, Result};
 use crate::limits;
 
@@ -48,6 +50,11 @@ pub(super) fn manifest(text: &str, path: Option<&Path>) -> Result<Manifest> {
     if let Some(storage) = source.member(&root, "storage")? {
         for entry in &source.object(storage, "\"storage\"")?.properties {
             let (name, body) = (entry.name.as_str(), source.object(&entry.value, "a collection")?);
+            if let Some(queue) = source.member(body, "queue")? {
+                source.only(body, "a queue, which is no collection", &["queue"])?;
+                source.at(entry, manifest.add_queue(name, source.retries(queue)?, naming))?;
+                continue;
+            }
             let collection = source.collection(name, body, &mut manifest.warnings)?;
             source.at(entry, manifest.add_collection(collection, naming))?;
         }
@@ -117,14 +124,43 @@ impl<'a> Source<'a> {
         warnings: &mut Vec<String>,
     ) -> Result<Declaration> {
         let mut collection = Declaration::new(name);
-        self.only(body, "a collection", &["indexes", "uniqueIndexes", "search"])?;
+        self.only(body, "a collection", &["indexes", "uniqueIndexes", "search", "changes"])?;
         for (key, unique) in [("indexes", false), ("uniqueIndexes", true)] {
             for entry in self.list(body, key)? {
                 warnings.extend(self.at(entry, collection.add(self.index(entry, unique)?))?);
             }
         }
         collection.search = self.member(body, "search")?.map(|it| self.search(it)).transpose()?;
+        if let Some(changes) = self.member(body, "changes")? {
+            let refusal = || self.refuse(changes, "\"changes\" must be true or false");
+            collection.changes = changes.as_boolean_lit().ok_or_else(refusal)?.value;
+        }
         Ok(collection)
+    }
+
+    fn retries(&self, value: &Value<'a>) -> Result<Retries> {
+        let body = self.object(value, "\"queue\"")?;
+        self.only(body, "a queue", &["maxAttempts", "backoffMs"])?;
+        let mut retries = Retries::default();
+        if let Some(attempts) = self.member(body, "maxAttempts")? {
+            retries.max_attempts =
+                self.whole(attempts, "maxAttempts")?.try_into().unwrap_or(u32::MAX);
+            retries = self.at(attempts, retries.checked())?;
+        }
+        if let Some(backoff) = self.member(body, "backoffMs")? {
+            retries.backoff_ms = self.whole(backoff, "backoffMs")?;
+        }
+        Ok(retries)
+    }
+
+    fn whole(&self, value: &Value<'a>, key: &str) -> Result<u64> {
+        let number = value.as_number_lit().and_then(|literal| literal.value.parse::<f64>().ok());
+        let whole = number
+            .filter(|number| *number >= 0.0 && number.fract() == 0.0)
+            .map(|number| number as u64);
+        whole.ok_or_else(|| {
+            self.refuse(value, &format!("\"{key}\" must be a whole number, and not negative"))
+        })
     }
 
     fn search(&self, value: &Value<'a>) -> Result<TextIndex> {

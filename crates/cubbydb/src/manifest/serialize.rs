@@ -8,8 +8,10 @@ use super::{Declaration, Index, Manifest};
 /// Gives `id`, `version` and `storage`.
 impl Serialize for Manifest {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let entry = |it: &Declaration| (it.name().to_owned(), collection(it));
-        let storage = Value::from_iter(self.collections().iter().map(entry));
+        let entry = |it: &Declaration| (it.name().to_owned(), Value::from(collection(it)));
+        let queues =
+            self.queues().map(|(name, retries)| (name.to_owned(), json!({ "queue": retries })));
+        let storage = Value::from_iter(self.collections().iter().map(entry).chain(queues));
         json!({ "id": self.id(), "version": self.version(), "storage": storage })
             .serialize(serializer)
     }
@@ -19,7 +21,8 @@ pub(super) fn collection(collection: &Declaration) -> Map<String, Value> {
     let lists = [("indexes", false), ("uniqueIndexes", true)];
     let lists = lists.into_iter().map(|(key, unique)| (key, indexes(collection, unique)));
     let search = collection.search().map(|search| ("search", json!(search)));
-    lists.chain(search).map(|(key, value)| (key.to_owned(), value)).collect()
+    let changes = collection.changes.then_some(("changes", json!(true)));
+    lists.chain(search).chain(changes).map(|(key, value)| (key.to_owned(), value)).collect()
 }
 
 fn indexes(collection: &Declaration, unique: bool) -> Value {

@@ -43,6 +43,11 @@ impl StepResult {
         if let Effect::Matched(count) = self.0 { Some(count) } else { None }
     }
 
+    /// For a queue's `send`, the message's id.
+    pub fn message_id(&self) -> Option<&str> {
+        if let Effect::Sent(ids) = &self.0 { ids.first().map(String::as_str) } else { None }
+    }
+
     /// For a `compare_and_set`, the new revision.
     pub fn revision(&self) -> Option<&Revision> {
         if let Effect::Revision(revision) = &self.0 { Some(revision) } else { None }
@@ -56,7 +61,7 @@ impl StepResult {
 }
 
 impl Plugin {
-    /// Applies steps across this plugin's collections and key-value store, in order, all or nothing.
+    /// Applies steps across this plugin's collections, queues and key-value store, in order, all or nothing.
     /// It works on every backend, and never has to be run again because of a race.
     ///
     /// ```

@@ -184,7 +184,10 @@ impl<T: DeserializeOwned> Collection<T> {
     }
 }
 
-fn batch<I: IntoIterator, R>(items: I, parse: impl Fn(I::Item) -> Result<R>) -> Result<Vec<R>> {
+pub(super) fn batch<I: IntoIterator, R>(
+    items: I,
+    parse: impl Fn(I::Item) -> Result<R>,
+) -> Result<Vec<R>> {
     let items: Vec<_> = items.into_iter().take(limits::BATCH_ITEMS + 1).collect();
     limits::check(items.len(), limits::BATCH_ITEMS, "ids or items in a batch")?;
     let parse = |(at, item)| parse(item).map_err(|error| error.context(format_args!("item {at}")));

@@ -1,6 +1,7 @@
-//! What a plugin can reach: its declared collections and its key-value store.
+//! What a plugin can reach: its declared collections and queues, and its key-value store.
 
 mod atomic;
+mod changes;
 mod collection;
 mod groups;
 mod import;
@@ -8,6 +9,7 @@ mod kv;
 #[cfg(test)]
 mod plan_tests;
 mod queries;
+mod queue;
 mod results;
 mod search;
 mod secrets;
@@ -19,10 +21,15 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use atomic::{Outcome, StepResult};
+pub use changes::{Change, Changes, Since};
 pub use collection::Collection;
 pub use groups::Group;
 pub use import::Import;
 pub use kv::Kv;
+pub use queue::{
+    Consume, DeadLetter, DeadLetters, Delivery, Message, Queue, QueueStats, QueueStep, Receive,
+    Retry,
+};
 pub use results::{Description, Entry, IndexChange, Item, LoadReport, Page, Versioned};
 pub use search::{Hit, Hits};
 pub(crate) use secrets::{SETTINGS, Secrets};
@@ -33,7 +40,7 @@ use crate::catalog::{Owner, PluginRecord, TableName};
 use crate::database::Database;
 use crate::error::{Error, ErrorKind, Quoted, Result};
 use crate::manifest::{Declaration, Manifest};
-use crate::table::{BoundTable, Handle, Route};
+use crate::table::{BoundTable, Handle, Route, Waiting};
 
 /// One plugin's storage. Nothing that can be reached from it belongs to another plugin or to the host.
 ///
@@ -42,12 +49,14 @@ use crate::table::{BoundTable, Handle, Route};
 pub struct Plugin {
     loaded: Arc<Loaded>,
     route: Route,
+    waiting: Option<Arc<dyn Waiting>>,
 }
 
 struct Loaded {
     manifest: Manifest,
     report: LoadReport,
     collections: HashMap<String, Arc<BoundTable>>,
+    queues: HashMap<String, Arc<BoundTable>>,
     kv: Arc<BoundTable>,
 }
 
@@ -69,8 +78,13 @@ impl Plugin {
         let collections =
             manifest.collections.iter().map(|c| Ok((c.name.clone(), bind(c.into(), Some(c))?)));
         let collections = collections.collect::<Result<_>>()?;
-        let loaded = Arc::new(Loaded { manifest, report, collections, kv });
-        Ok(Self { loaded, route: Route::Direct })
+        let queues = manifest
+            .queues
+            .keys()
+            .map(|name| Ok((name.clone(), bind(TableName::Queue(name.clone()), None)?)));
+        let queues = queues.collect::<Result<_>>()?;
+        let loaded = Arc::new(Loaded { manifest, report, collections, queues, kv });
+        Ok(Self { loaded, route: Route::Direct, waiting: None })
     }
 
     /// The plugin's id, which is its namespace.
@@ -92,16 +106,27 @@ impl Plugin {
     ///
     /// `serde_json::Value` takes any document, and `Box<serde_json::value::RawValue>` keeps its text.
     pub fn collection<T>(&self, name: &str) -> Result<Collection<T>> {
-        let Some(bound) = self.loaded.collections.get(name) else {
-            let message = format!(
-                "the plugin \"{}\" has not declared the collection {}",
-                self.id(),
-                Quoted(name)
-            );
-            let error = Error::new(ErrorKind::AccessDenied, message);
-            return Err(error.with_suggestion("add it to \"storage\" in the manifest"));
-        };
+        let bound =
+            self.loaded.collections.get(name).ok_or_else(|| self.undeclared("collection", name))?;
         Ok(Collection::new(self.handle(bound)))
+    }
+
+    /// A declared queue, with bodies of type `T`.
+    pub fn queue<T>(&self, name: &str) -> Result<Queue<T>> {
+        let found = self.loaded.queues.get(name).zip(self.manifest().queues.get(name));
+        let (bound, retries) = found.ok_or_else(|| self.undeclared("queue", name))?;
+        Ok(Queue::new(self.handle(bound), *retries))
+    }
+
+    fn undeclared(&self, what: &str, name: &str) -> Error {
+        let message =
+            format!("the plugin \"{}\" has not declared the {what} {}", self.id(), Quoted(name));
+        Error::new(ErrorKind::AccessDenied, message)
+            .with_suggestion("add it to \"storage\" in the manifest")
+    }
+
+    pub(crate) fn waiting(&self, waiting: Arc<dyn Waiting>) -> Self {
+        Self { waiting: Some(waiting), ..self.clone() }
     }
 
     /// The plugin's key-value store. By convention, `settings:` keys hold what users configure and
@@ -122,7 +147,12 @@ impl Plugin {
     }
 
     fn handle(&self, bound: &Arc<BoundTable>) -> Handle {
-        Handle { bound: Arc::clone(bound), route: self.route.clone(), ttl: None }
+        Handle {
+            bound: Arc::clone(bound),
+            route: self.route.clone(),
+            ttl: None,
+            waiting: self.waiting.clone(),
+        }
     }
 
     fn database(&self) -> &Arc<Database> {

@@ -15,6 +15,7 @@ use serde_json::value::RawValue;
 
 use super::{Direction, Order, SortKey};
 use crate::error::{Error, ErrorKind, Result};
+use crate::feed::Progress;
 use crate::json;
 use crate::manifest::Term;
 use crate::text::{Match, Wanted, Weights};
@@ -84,6 +85,34 @@ impl Cursors<'_> {
         let refusal =
             || refuse("the cursor is damaged, or comes from another collection or search");
         self.unseal(&wanted.identity(), cursor).and_then(parse).ok_or_else(refusal)
+    }
+
+    /// The cursor of a change feed.
+    pub(crate) fn at_progress(&self, progress: &Progress) -> String {
+        self.seal("changes", serde_json::json!(progress).to_string())
+    }
+
+    pub(crate) fn parse_progress(&self, cursor: &str) -> Result<Progress> {
+        self.parse_json("changes", cursor)
+    }
+
+    /// The cursor of a queue's dead letters, after the one with this time and sequence.
+    pub(crate) fn after_death(&self, place: (i64, i64)) -> String {
+        self.seal("dead", serde_json::json!(place).to_string())
+    }
+
+    pub(crate) fn parse_death(&self, cursor: &str) -> Result<(i64, i64)> {
+        self.parse_json("dead", cursor)
+    }
+
+    fn parse_json<T: serde::de::DeserializeOwned>(&self, purpose: &str, cursor: &str) -> Result<T> {
+        // It holds two snapshots at most, and a server has only so many transactions.
+        let payload =
+            Some(cursor).filter(|it| it.len() <= 1 << 20).and_then(|it| self.unseal(purpose, it));
+        let parsed = payload.and_then(|payload| serde_json::from_slice(&payload).ok());
+        parsed.ok_or_else(|| {
+            refuse("the cursor is damaged, or comes from another collection or call")
+        })
     }
 
     fn seal(&self, words: &str, payload: String) -> String {

@@ -24,7 +24,7 @@ pub use explain::Explanation;
 pub use filter::{Field, Filter, Operand, field};
 pub(crate) use notation::{integer, limit};
 pub use options::Query;
-pub(crate) use options::{Direction, Order};
+pub(crate) use options::{DEFAULT_LIMIT, Direction, Order};
 pub(crate) use plan::{Plan, ResolvedQuery};
 pub(crate) use search::ResolvedSearch;
 pub use search::Search;

@@ -122,8 +122,7 @@ impl Query {
 
     fn paged(mut self, params: &mut Members<'_>) -> Result<Self> {
         self.limit = limit(params)?;
-        let cursor = params.nullable("cursor").map(|cursor| json::string(cursor, "cursor"));
-        Ok(self.cursor(cursor.transpose()?.unwrap_or_default()))
+        Ok(self.cursor(params.nullable_string("cursor")?.unwrap_or_default()))
     }
 }
 

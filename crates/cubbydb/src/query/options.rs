@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::limits;
 use crate::manifest::{Declaration, Term};
 
-const DEFAULT_LIMIT: usize = 50;
+pub(crate) const DEFAULT_LIMIT: usize = 50;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Direction {

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::manifest::{Index, Term, TextIndex};
+use crate::manifest::{Index, Retries, Term, TextIndex};
 
 /// Starts the name of a table that triggers keep beside a collection's own, and those of its objects.
 pub(super) const SIDE: &str = "cubby_s";
@@ -91,6 +91,34 @@ impl BuiltSearch {
     }
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct BuiltFeed {
+    #[serde(rename = "feed")]
+    pub(crate) number: i64,
+    #[serde(default, skip_serializing_if = "By::is_plugin")]
+    pub(crate) by: By,
+}
+
+impl BuiltFeed {
+    /// The table of its one row.
+    pub(super) fn name(&self) -> String {
+        format!("{SIDE}{}", self.number)
+    }
+
+    /// The table of the ids that have been written.
+    pub(super) fn marks(&self) -> String {
+        marks_of(&self.name())
+    }
+}
+
+/// Says that the table is a queue's.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct BuiltQueue {
+    pub(super) queue: Retries,
+}
+
 pub(crate) fn marks_of(words: &str) -> String {
     format!("{words}_marks")
 }
@@ -101,4 +129,6 @@ pub(crate) fn marks_of(words: &str) -> String {
 pub(crate) enum Built {
     Index(BuiltIndex),
     Search(BuiltSearch),
+    Feed(BuiltFeed),
+    Queue(BuiltQueue),
 }

@@ -40,6 +40,7 @@ impl Writes<'_> {
                 }),
                 Step::Delete(_)
                 | Step::Expire { .. }
+                | Step::Queue(_)
                 | Step::DeleteWhere(_)
                 | Step::DeleteIf { .. }
                 | Step::Check { .. } => {}

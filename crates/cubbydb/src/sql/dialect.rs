@@ -1,6 +1,7 @@
 //! What differs between SQL engines.
 
 use super::elements::Elements;
+use super::feed::Feeds;
 use super::inspect::Inspect;
 use super::objects::Schema;
 use super::page::Page;
@@ -12,7 +13,7 @@ use crate::manifest::Term;
 use crate::query::{Condition, Patch, SortKey};
 
 /// The pieces of SQL that the shared builders are put together from. The defaults are plain SQL.
-pub(crate) trait Dialect: Schema + Inspect + Send + Sync {
+pub(crate) trait Dialect: Schema + Feeds + Inspect + Send + Sync {
     /// The pieces that moving whole tables needs.
     #[cfg(feature = "archive")]
     fn bulk(&self) -> &'static dyn super::archive::Bulk;
@@ -124,6 +125,11 @@ pub(crate) trait Dialect: Schema + Inspect + Send + Sync {
     /// What follows a `SELECT` to keep its rows as they are, where writers run side by side.
     fn row_lock(&self) -> Option<&'static str> {
         None
+    }
+
+    /// What follows a `SELECT` to take for a change only the rows that no other writer has.
+    fn skip_locked(&self) -> &'static str {
+        ""
     }
 
     /// A query that gives a document as a row, for a patch to read.

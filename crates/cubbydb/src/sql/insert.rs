@@ -17,7 +17,11 @@ const REPLACE: &str = "data = excluded.data, expires_at = excluded.expires_at";
 const EXPIRED: &str = "expires_at <= excluded.updated_at";
 
 /// In a list with expiries, each document follows its own, or blanks, in this many characters.
-const EXPIRY_WIDTH: usize = 16;
+pub(super) const EXPIRY_WIDTH: usize = 16;
+
+pub(super) fn dated(time: Option<i64>, data: &str) -> String {
+    format!("{:EXPIRY_WIDTH$}{data}", time.map_or(String::new(), |time| time.to_string()))
+}
 
 impl Writes<'_> {
     pub(super) fn put(&self, items: &[Put]) -> Vec<Statement> {
@@ -160,10 +164,9 @@ impl Writes<'_> {
     fn rows(&self, binder: &mut Binder<'_>, items: &[Put], tests: &[String]) -> String {
         let members = items.iter().map(|put| (put.key.as_str(), put.document.as_str()));
         let (list, columns) = if items.iter().any(|put| put.ttl.is_some()) {
-            let dated = members.zip(items).map(|((id, data), put)| {
-                let expiry = put.ttl.map_or(String::new(), |ttl| ttl.after(self.now).to_string());
-                (id, format!("{expiry:EXPIRY_WIDTH$}{data}"))
-            });
+            let dated = members
+                .zip(items)
+                .map(|((id, data), put)| (id, dated(put.ttl.map(|ttl| ttl.after(self.now)), data)));
             let columns = format!(
                 "substr(data, {EXPIRY_WIDTH} + 1), \
                  CAST(nullif(trim(substr(data, 1, {EXPIRY_WIDTH})), '') AS BIGINT)"

@@ -11,6 +11,7 @@ mod count;
 mod dialect;
 mod elements;
 mod engine;
+mod feed;
 mod filtered;
 pub(crate) mod index_bytes;
 mod insert;
@@ -20,6 +21,7 @@ pub(crate) mod page;
 // It is only text, so it is always built, and no layer below it has to know of the feature.
 #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
 mod postgres;
+mod queue;
 pub(crate) mod read;
 mod sqlite;
 mod table;
@@ -31,7 +33,7 @@ pub(crate) mod words;
 pub(crate) mod write;
 
 pub(crate) use binder::Binder;
-pub(crate) use built::{BuiltIndex, BuiltSearch, By};
+pub(crate) use built::{BuiltFeed, BuiltIndex, BuiltSearch, By};
 pub(crate) use dialect::Dialect;
 use engine::Engine;
 #[cfg(feature = "postgres")]

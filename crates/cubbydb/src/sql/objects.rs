@@ -34,7 +34,7 @@ pub(crate) enum Purpose {
     Base,
     /// While the catalog records the index.
     Declared,
-    /// While the catalog records the index on elements, or the search, that triggers keep in it.
+    /// While the catalog records the index on elements, the search or the feed that triggers keep in it.
     Side,
     /// While the table's plugin has a quota.
     Meter,
@@ -129,6 +129,7 @@ impl Table {
             name,
             ..self.own_index("", unique, &columns)
         };
+        objects.extend(self.feed.iter().flat_map(|feed| dialect.feed(self, feed)));
         for search in &self.searches {
             objects.extend(dialect.words(self, search));
         }
@@ -221,6 +222,10 @@ impl Table {
 impl Object {
     pub(crate) fn create(&self) -> String {
         self.create_with("")
+    }
+
+    pub(super) fn unique(self) -> Self {
+        Self { unique: true, ..self }
     }
 
     pub(super) fn followed_by(self, then: Option<String>) -> Self {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::built::{Built, SIDE};
-use super::{BuiltIndex, BuiltSearch, By, Dialect};
-use crate::manifest::{Declaration, Index, Term, TextIndex};
+use super::built::{Built, BuiltQueue, SIDE};
+use super::{BuiltFeed, BuiltIndex, BuiltSearch, By, Dialect};
+use crate::manifest::{Declaration, Index, Retries, Term, TextIndex};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Table {
@@ -12,6 +12,9 @@ pub(crate) struct Table {
     pub(crate) indexes: Vec<BuiltIndex>,
     /// The plugin's search and the host's.
     pub(crate) searches: Vec<BuiltSearch>,
+    pub(crate) feed: Option<BuiltFeed>,
+    /// For a queue's table, its settings.
+    pub(crate) queue: Option<Retries>,
     /// The terms whose sort keys have a column each. They are settled when the table is made, since
     /// adding one would rewrite it. The table itself says which they are, and the catalog does not.
     pub(crate) key_columns: BTreeSet<Term>,
@@ -19,7 +22,14 @@ pub(crate) struct Table {
 
 impl Table {
     pub(crate) const fn bare(number: i64) -> Self {
-        Self { number, indexes: Vec::new(), searches: Vec::new(), key_columns: BTreeSet::new() }
+        Self {
+            number,
+            indexes: Vec::new(),
+            searches: Vec::new(),
+            feed: None,
+            queue: None,
+            key_columns: BTreeSet::new(),
+        }
     }
 
     /// A term's sort key as this table's indexes have it.
@@ -39,6 +49,10 @@ impl Table {
 
     pub(crate) fn name(&self) -> String {
         format!("cubby_c{}", self.number)
+    }
+
+    pub(crate) fn number_in(name: &str) -> Option<i64> {
+        name.strip_prefix("cubby_c")?.parse().ok()
     }
 
     /// Whether this has the form of a table's name.
@@ -64,6 +78,8 @@ impl Table {
             match built {
                 Built::Index(index) => self.indexes.push(index),
                 Built::Search(search) => self.searches.push(search),
+                Built::Feed(feed) => self.feed = Some(feed),
+                Built::Queue(BuiltQueue { queue }) => self.queue = Some(queue),
             }
         }
         self
@@ -71,7 +87,9 @@ impl Table {
 
     pub(crate) fn built(&self) -> Vec<Built> {
         let indexes = self.indexes.iter().cloned().map(Built::Index);
-        indexes.chain(self.searches.iter().cloned().map(Built::Search)).collect()
+        let searches = self.searches.iter().cloned().map(Built::Search);
+        let queue = self.queue.map(|queue| Built::Queue(BuiltQueue { queue }));
+        indexes.chain(searches).chain(self.feed.clone().map(Built::Feed)).chain(queue).collect()
     }
 
     /// What the plugin, the host or both have declared. The host's search comes before the plugin's.
@@ -83,7 +101,13 @@ impl Table {
         let indexes = self.indexes.iter().filter(|built| built.by.meets(by)).map(index).collect();
         let searches = self.searches.iter().filter(|built| built.by.meets(by));
         let search = searches.max_by_key(|built| built.by.meets(By::Host));
-        Declaration { name: name.to_owned(), indexes, search: search.map(|it| it.search.clone()) }
+        let changes = self.feed.as_ref().is_some_and(|feed| feed.by.meets(by));
+        Declaration {
+            name: name.to_owned(),
+            indexes,
+            search: search.map(|it| it.search.clone()),
+            changes,
+        }
     }
 
     pub(crate) fn search(&self, index: &TextIndex) -> Option<&BuiltSearch> {

@@ -49,6 +49,7 @@ impl Writes<'_> {
             Step::UpdateWhere { conditions, patch, ttl } => {
                 return vec![self.update_where(conditions, patch, *ttl)];
             }
+            Step::Queue(step) => return self.queue_step(step),
             Step::Expire { key, ttl } => return vec![self.expire(key, *ttl)],
             Step::Check { key, expected } => return self.check(key, expected.as_ref()),
             Step::PutIf { put, expected: None } => self.create(&mut binder, put),
@@ -123,7 +124,7 @@ impl Writes<'_> {
             // An absent row cannot be locked, but others wait for one that was inserted, even after
             // it has been deleted again.
             (None, Some(_)) => {
-                let put = Put { key: key.clone(), document: Document::string(""), ttl: None };
+                let put = Put { key: key.clone(), document: Document::placeholder(), ttl: None };
                 let steps = [Step::PutIf { put, expected: None }, Step::Delete(vec![key.clone()])];
                 let writes = Writes { quota: None, ..*self };
                 return steps.iter().flat_map(|step| writes.statements(step)).collect();
@@ -169,7 +170,7 @@ impl Writes<'_> {
     }
 
     /// The assignments that every update makes.
-    fn stamp(&self, binder: &mut Binder<'_>) -> String {
+    pub(super) fn stamp(&self, binder: &mut Binder<'_>) -> String {
         format!("revision = {}, updated_at = {}", self.dialect.new_revision(), self.now(binder))
     }
 

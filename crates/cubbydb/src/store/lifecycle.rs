@@ -125,6 +125,9 @@ pub(super) fn check_index_count(
 
 /// PostgreSQL has room for only so much of a name. One that a store has already goes on working.
 fn check_new_names(manifest: &Manifest, record: &PluginRecord) -> Result<()> {
+    for name in manifest.queues.keys() {
+        check_name(name, "characters in a queue's name")?;
+    }
     for collection in &manifest.collections {
         let table = record.tables.get(&collection.into());
         if table.is_none() {

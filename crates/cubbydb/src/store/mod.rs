@@ -122,11 +122,18 @@ impl Store {
         lifecycle::purge(&self.0, &owner).await
     }
 
+    /// Makes every long poll answer, now and from now on. It is for a transport that is about to close.
+    #[doc(hidden)]
+    pub fn end_waits(&self) {
+        self.0.commits.close();
+    }
+
     /// Waits for the writes in flight and closes the database. Later calls on any handle fail.
     ///
     /// Dropping every handle closes it too, without waiting. No acknowledged write is lost either way.
     pub async fn close(&self) -> Result<()> {
         self.0.is_closed.store(true, SeqCst);
+        self.end_waits();
         // The backend finishes the writes that it has, so they only need time to reach it. That is
         // limited, since a caller may come back to a write only after closing.
         self.0.shares.let_writes_through();

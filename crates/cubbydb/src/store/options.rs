@@ -120,6 +120,13 @@ impl Options {
         Self { expire_every: interval.min(LONGEST_TIMEOUT), ..self }
     }
 
+    /// How long a change feed remembers a deletion, and so how long its readers may stay away. A week by
+    /// default. In a URL: `?keep_deletions_ms=86400000`.
+    pub fn keep_deletions(mut self, time: Duration) -> Self {
+        self.host.keep_deletions = Some(time);
+        self
+    }
+
     /// The most indexes that any one plugin may have, in all its collections. One with more is not
     /// loaded, and gets no handle. There is no cap by default. In a URL: `?max_indexes=100`.
     pub fn max_indexes(mut self, indexes: usize) -> Self {
@@ -197,6 +204,7 @@ impl Options {
                 "timeout_ms" => self = self.timeout(millis()?),
                 "transaction_timeout_ms" => self = self.transaction_timeout(millis()?),
                 "expire_every_ms" => self = self.expire_every(millis()?),
+                "keep_deletions_ms" => self = self.keep_deletions(millis()?),
                 "max_indexes" => self = self.max_indexes(value.parse().map_err(refuse)?),
                 "retries" => self = self.retries(value.parse().map_err(refuse)?),
                 _ => rest.push((name, value)),

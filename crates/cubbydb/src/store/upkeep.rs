@@ -2,6 +2,7 @@
 
 use super::Store;
 use crate::error::Result;
+use crate::plugin::QueueStats;
 use crate::upkeep::{self, Check, Compaction, Stats};
 
 impl Store {
@@ -9,6 +10,12 @@ impl Store {
     /// database. It reads in short steps, so beside writers it is not a snapshot.
     pub async fn stats(&self) -> Result<Stats> {
         upkeep::stats(&self.0).await
+    }
+
+    /// The messages of all queues together. It is for the server's metrics, which name no plugin.
+    #[doc(hidden)]
+    pub async fn queue_totals(&self) -> Result<QueueStats> {
+        upkeep::queue_totals(&self.0).await
     }
 
     /// Runs the engine's own integrity check, compares the catalog with the real tables and indexes,

@@ -1,7 +1,7 @@
 //! Records that expire. One is absent from that moment on; its row goes when it is swept, or when
 //! it stands in a write's way.
 
-use super::Route;
+use super::{Route, deletions};
 use crate::backend::{Fault, Rows};
 use crate::catalog::{Catalog, Owner};
 use crate::database::Database;
@@ -15,6 +15,7 @@ const BATCH: usize = 512;
 const TABLES: usize = 32;
 
 /// Removes the records that have expired by `now`, or only counts them. Gives their number.
+/// Change feeds forget their old deletions at the same time.
 pub(crate) async fn sweep(
     database: &Database,
     catalog: &Catalog,
@@ -27,6 +28,9 @@ pub(crate) async fn sweep(
             true => count(database, &Route::Direct, table, now).await?,
             false => remove(database, &Route::Direct, table, now).await?,
         };
+    }
+    if !only_count {
+        deletions::sweep(database, catalog, now).await?;
     }
     Ok(expired)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::{BoundTable, Route, apply};
+use super::{BoundTable, Route, Waiting, apply};
 use crate::backend::{Effort, Read, Rows};
 use crate::error::{Error, ErrorKind, Quoted, Result};
 use crate::key::{Key, Revision};
@@ -18,6 +18,7 @@ pub(crate) struct Handle {
     pub(crate) route: Route,
     /// How long what is written through this handle lives.
     pub(crate) ttl: Option<Duration>,
+    pub(crate) waiting: Option<Arc<dyn Waiting>>,
 }
 
 impl Handle {

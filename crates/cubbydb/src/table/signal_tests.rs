@@ -15,7 +15,8 @@ async fn each_commit_is_signalled_and_nothing_else_is() {
     let plugin = store.load(manifest.build().unwrap()).await.unwrap();
     let docs = plugin.collection::<Value>("docs").unwrap();
     let record = store.0.record(&Owner::Plugin("app".into())).await.unwrap().unwrap();
-    let mut watcher = store.0.commits.watch(record.collection("docs").unwrap().number);
+    let mut watcher =
+        store.0.commits.watch(record.collection("docs").unwrap().number, String::new());
     let mut was_told = || watcher.borrow_and_update().has_changed();
 
     docs.put("a", &json!({ "u": 1 })).await.unwrap();
@@ -56,7 +57,7 @@ async fn each_commit_is_signalled_and_nothing_else_is() {
     docs.delete_where(Filter::all()).await.unwrap();
     assert!(was_told(), "a filtered delete");
 
-    let host = store.0.commits.watch(crate::catalog::HOST_TABLE.number);
+    let host = store.0.commits.watch(crate::catalog::HOST_TABLE.number, String::new());
     store.provider().set("k", "v").await.unwrap();
     assert!(host.has_changed().unwrap() && !was_told(), "a key of the host's");
     store.purge("app").await.unwrap();

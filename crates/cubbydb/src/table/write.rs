@@ -7,11 +7,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::route::Turn;
-use super::{BoundTable, Route, expirer, expiry};
+use super::{BoundTable, Route, expirer, expiry, queue};
 use crate::backend::{Fault, Obstacle, Rows, Statement, Unmet};
 use crate::catalog::meters;
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::message::QueueStep;
 use crate::sql::Table;
 use crate::sql::upkeep::first_expiries;
 use crate::sql::write::Writes;
@@ -25,7 +26,8 @@ type Steps<'a> = [(&'a BoundTable, &'a Step)];
 pub(crate) async fn apply(route: &Route, steps: &Steps<'_>) -> Result<Result<Vec<Effect>, usize>> {
     let Some(&(first, _)) = steps.first() else { return Ok(Ok(Vec::new())) };
     let database = &*first.database;
-    let mut tables: Vec<_> = steps.iter().map(|(bound, _)| bound.table.number).collect();
+    let signalled = steps.iter().filter(|(_, step)| step.ends_waits());
+    let mut tables: Vec<_> = signalled.map(|(bound, _)| bound.table.number).collect();
     tables.sort_unstable();
     tables.dedup();
     let one_try = route.executor(database).ends_on_failure();
@@ -162,6 +164,11 @@ fn effects(steps: &Steps<'_>, starts: &[usize], results: &[Rows]) -> Result<Vec<
         Ok(match step {
             Step::Put(_) | Step::Check { .. } => Effect::Nothing,
             Step::DeleteIf { .. } => Effect::Applied,
+            Step::Queue(QueueStep::Send(sent)) => {
+                Effect::Sent(sent.iter().map(|it| it.key.as_str().to_owned()).collect())
+            }
+            Step::Queue(QueueStep::Lease { .. }) => Effect::Leased(queue::leased(results)?),
+            Step::Queue(_) => Effect::Existed(counts.sum::<Result<_>>()?),
             Step::Delete(_) | Step::Expire { .. } => Effect::Existed(counts.sum::<Result<_>>()?),
             Step::DeleteWhere(_) | Step::UpdateWhere { .. } => {
                 Effect::Matched(counts.sum::<Result<_>>()?)

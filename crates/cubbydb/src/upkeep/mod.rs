@@ -23,6 +23,6 @@ pub use problem::{Check, Problem, ProblemKind};
 pub(crate) use reindex::reindex;
 pub(crate) use space::compact;
 pub use space::{Compaction, Disk};
-pub(crate) use stats::stats;
-pub use stats::{PluginStats, Stats, Usage};
+pub use stats::{PluginStats, QueueUsage, Stats, Usage};
+pub(crate) use stats::{queue_totals, stats};
 pub(crate) use sweep::{Mode, sweep};

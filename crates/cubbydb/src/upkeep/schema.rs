@@ -39,7 +39,11 @@ pub(super) async fn compare(database: &Database, check: &mut Check) -> Result<Ca
         let indexes =
             table.indexes.iter().flat_map(|index| index.unique.into_iter().chain([index.number]));
         let searches = table.searches.iter().map(|search| search.number);
-        if indexes.chain(searches).chain([table.number]).any(|number| number >= catalog.next_number)
+        if indexes
+            .chain(searches)
+            .chain(table.feed.iter().map(|feed| feed.number))
+            .chain([table.number])
+            .any(|number| number >= catalog.next_number)
         {
             let message = "the catalog would give out one of its numbers again";
             check.problems.push(Problem::damaged(Some(&place), message));

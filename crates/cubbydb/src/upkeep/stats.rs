@@ -11,7 +11,9 @@ use crate::catalog::{HOST_TABLE, Owner, PluginRecord, TableName};
 use crate::database::Database;
 use crate::error::Result;
 use crate::json::Document;
+use crate::plugin::QueueStats;
 use crate::provider::StorageProvider;
+use crate::sql::read::Reads;
 use crate::sql::{Table, inspect};
 
 /// What a store holds.
@@ -33,7 +35,7 @@ pub struct Stats {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct PluginStats {
-    /// Its collections and its key-value store together.
+    /// Its collections, its queues and its key-value store together.
     #[serde(flatten)]
     pub total: Usage,
     /// What its records have in indexes: for each entry 16 bytes, the UTF-8 of its strings, and 8 for
@@ -42,8 +44,23 @@ pub struct PluginStats {
     pub index_bytes: u64,
     /// Each collection by name, also those that are no longer declared.
     pub collections: BTreeMap<String, Usage>,
+    /// Each queue by name, also those that are no longer declared.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub queues: BTreeMap<String, QueueUsage>,
     /// Its key-value store, settings included.
     pub kv: Usage,
+}
+
+/// What one queue holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct QueueUsage {
+    /// Its messages, each of which counts as its id, its body, its last error and 22 bytes.
+    #[serde(flatten)]
+    pub total: Usage,
+    /// How many are in each state.
+    #[serde(flatten)]
+    pub states: QueueStats,
 }
 
 /// A number of records, and their size.
@@ -112,10 +129,35 @@ async fn of_plugin(
         stats.total.add(usage);
         match name {
             TableName::Kv => stats.kv = usage,
+            TableName::Queue(name) => {
+                let states = states(database, table, now).await?;
+                stats.queues.insert(name.clone(), QueueUsage { total: usage, states });
+            }
             TableName::Collection(name) => drop(stats.collections.insert(name.clone(), usage)),
         }
     }
     Ok(stats)
+}
+
+async fn states(database: &Database, table: &Table, now: i64) -> Result<QueueStats, Fault> {
+    let reads = Reads { dialect: database.dialect, table, name_indexes: false, now: None };
+    Ok(QueueStats::read(&database.backend.read(reads.queue_counts(now)).await?)?)
+}
+
+pub(crate) async fn queue_totals(database: &Database) -> Result<QueueStats> {
+    let (mut total, catalog) = (QueueStats::default(), database.catalog(None).await?);
+    let plugins = catalog
+        .tables()
+        .filter(|(owner, _, table)| owner.plugin_id().is_some() && table.queue.is_some());
+    for (.., table) in plugins.collect::<Vec<_>>() {
+        let QueueStats { ready, delayed, leased, dead } =
+            states(database, table, database.now()).await?;
+        total.ready += ready;
+        total.delayed += delayed;
+        total.leased += leased;
+        total.dead += dead;
+    }
+    Ok(total)
 }
 
 /// The host's table by namespace, and any other under `""`; and the bytes in its indexes.

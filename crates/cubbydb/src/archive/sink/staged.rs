@@ -82,6 +82,7 @@ impl Staged {
                 for table in early.tables.values_mut() {
                     table.indexes.retain(|index| !waits || index.unique.is_some());
                     table.searches.clear();
+                    table.feed = None;
                 }
                 Ok(early)
             })

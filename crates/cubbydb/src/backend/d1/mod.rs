@@ -17,8 +17,10 @@ use reqwest::Client;
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use tokio::sync::RwLock;
 
+use super::listener::Polling;
 use super::{
-    Backend, Executor, Fault, Files, Read, Rows, Session, Statement, Unmet, Written, closed,
+    Backend, Executor, Fault, Files, Listener, Read, Rows, Session, Statement, Unmet, Written,
+    closed,
 };
 use crate::backoff::Backoff;
 use crate::error::{Error, ErrorKind};
@@ -144,6 +146,11 @@ impl Backend for D1 {
             return self.write(statements).await;
         }
         Ok(self.write(vec![request::script(statements)?]).await?.map(|_| Vec::new()))
+    }
+
+    // Each look is a request that is billed.
+    fn listen(&self) -> Option<Box<dyn Listener>> {
+        Some(Box::new(Polling(Duration::from_secs(1))))
     }
 
     async fn files(&self) -> Result<Option<Files>, Fault> {

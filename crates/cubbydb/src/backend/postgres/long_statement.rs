@@ -110,7 +110,7 @@ impl Postgres {
     async fn ask_apart(&self, question: &str) -> bool {
         let ask = async {
             let reply =
-                self.server.connect().await.ok()?.client.simple_query(question).await.ok()?;
+                self.server.connect(None).await.ok()?.client.simple_query(question).await.ok()?;
             Some(is_true(first_row(&reply)?, 0))
         };
         timeout(self.server.settings.answer_timeout(), ask).await == Ok(Some(true))

@@ -4,6 +4,7 @@ mod catalog_lock;
 mod config;
 mod errors;
 mod lease;
+mod listener;
 mod long_statement;
 mod online;
 mod preamble;
@@ -28,8 +29,8 @@ use tokio::sync::{Mutex, RwLock};
 use tokio_postgres::config::{Config, Host};
 
 use super::{
-    Backend, Capacity, Effort, Executor, Fault, OnlineIndexes, Read, Rows, Session, Statement,
-    Written, closed,
+    Backend, Capacity, Effort, Executor, Fault, Listener, OnlineIndexes, Read, Rows, Session,
+    Statement, Written, closed,
 };
 use crate::backoff::Backoff;
 use crate::error::{Error, ErrorKind};
@@ -153,6 +154,10 @@ impl Backend for Postgres {
 
     fn online_indexes(&self) -> Option<&dyn OnlineIndexes> {
         Some(self)
+    }
+
+    fn listen(&self) -> Option<Box<dyn Listener>> {
+        Some(Box::new(listener::Notifications::new(&self.server, &self.schema)))
     }
 
     async fn run_apart(&self, statements: Vec<String>) -> Result<Rows, Fault> {

@@ -1,5 +1,6 @@
 //! Makes the pool's connections, and knows when those it has made are no longer worth keeping.
 
+use std::future::poll_fn;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -9,11 +10,12 @@ use deadpool::managed::{self, Metrics, RecycleError, RecycleResult};
 use deadpool_postgres::ClientWrapper;
 use tokio::time::timeout;
 use tokio_postgres::config::SslMode;
-use tokio_postgres::{Config, SimpleQueryMessage, SimpleQueryRow};
+use tokio_postgres::{AsyncMessage, Config, SimpleQueryMessage, SimpleQueryRow};
 
 use super::{Settings, errors, preamble, process_id};
 use crate::error::{Error, Result};
 
+type Payloads<'a> = Option<&'a tokio::sync::mpsc::UnboundedSender<String>>;
 pub(super) type Pool = managed::Pool<Connector>;
 pub(super) type Pooled = managed::Object<Connector>;
 
@@ -65,14 +67,15 @@ impl Server {
         }
     }
 
-    pub(super) async fn connect(&self) -> Result<Connection> {
+    /// `heard` is sent the payload of each notification.
+    pub(super) async fn connect(&self, heard: Payloads<'_>) -> Result<Connection> {
         let mut hosts: Vec<_> = self.settings.hosts.iter().collect();
         if self.settings.shuffles_hosts {
             fastrand::shuffle(&mut hosts);
         }
         let mut best = Err(errors::no_answer());
         for host in hosts {
-            match self.connect_to(host).await {
+            match self.connect_to(host, heard).await {
                 Ok(found) if !(found.is_read_only && self.settings.prefers_writable) => {
                     return Ok(found);
                 }
@@ -82,9 +85,9 @@ impl Server {
         best
     }
 
-    async fn connect_to(&self, host: &Config) -> Result<Connection> {
+    async fn connect_to(&self, host: &Config, heard: Payloads<'_>) -> Result<Connection> {
         // The driver's own timeout covers the socket alone, not the handshake.
-        let client = timeout(self.settings.connect_timeout, self.log_in(host)).await;
+        let client = timeout(self.settings.connect_timeout, self.log_in(host, heard)).await;
         let client = client.map_err(|_| errors::no_answer())?.map_err(errors::of_connecting)?;
 
         // A pooler cannot announce the id of a server process, since it has yet to choose one. The
@@ -106,9 +109,13 @@ impl Server {
         Ok(Connection { client, is_shared: is_true(0), is_read_only: is_true(1), generation })
     }
 
-    async fn log_in(&self, host: &Config) -> Result<ClientWrapper, tokio_postgres::Error> {
+    async fn log_in(
+        &self,
+        host: &Config,
+        heard: Payloads<'_>,
+    ) -> Result<ClientWrapper, tokio_postgres::Error> {
         let tls = &self.settings.tls;
-        let (client, connection) = match host.connect(tls.connector.clone()).await {
+        let (client, mut connection) = match host.connect(tls.connector.clone()).await {
             Err(first) if tls.may_fall_back && errors::may_be_due_to_tls(&first) => {
                 let mut in_clear = host.clone();
                 let second =
@@ -120,7 +127,16 @@ impl Server {
             connected => connected?,
         };
         // The connection's failure reaches whoever uses the client.
-        Ok(ClientWrapper::new(client, tokio::spawn(async { drop(connection.await) })))
+        let heard = heard.cloned();
+        let serve = async move {
+            while let Some(Ok(message)) = poll_fn(|context| connection.poll_message(context)).await
+            {
+                if let (AsyncMessage::Notification(notification), Some(heard)) = (message, &heard) {
+                    drop(heard.send(notification.payload().to_owned()));
+                }
+            }
+        };
+        Ok(ClientWrapper::new(client, tokio::spawn(serve)))
     }
 }
 
@@ -143,7 +159,7 @@ impl managed::Manager for Connector {
 
     async fn create(&self) -> Result<Connection> {
         let Self(server) = self;
-        let mut connection = server.connect().await?;
+        let mut connection = server.connect(None).await?;
         // A pool that held both a primary and a standby would not read its own writes.
         if server.is_read_only.swap(connection.is_read_only, Relaxed) != connection.is_read_only {
             server.reconnect();

@@ -9,6 +9,7 @@ pub(crate) mod errors;
 mod file;
 mod identity;
 mod jobs;
+mod listener;
 mod memory;
 mod readers;
 pub(crate) mod sharing;
@@ -33,7 +34,8 @@ pub(crate) use snapshot::{Snapshot, is_database};
 use writer::Writer;
 
 use super::{
-    Backend, Capacity, Effort, Executor, Fault, Files, Read, Rows, Session, Statement, Written,
+    Backend, Capacity, Effort, Executor, Fault, Files, Listener, Read, Rows, Session, Statement,
+    Written,
 };
 use crate::blocking::blocking;
 
@@ -197,6 +199,11 @@ impl Backend for Sqlite {
             rows = self.read(Read::new(vec![sql.into()], Effort::Large)).await?;
         }
         Ok(rows)
+    }
+
+    fn listen(&self) -> Option<Box<dyn Listener>> {
+        let writer = self.medium.files().map(|_| Arc::downgrade(&self.writer.turns))?;
+        Some(Box::new(listener::DataVersion { writer, last: None }))
     }
 
     async fn files(&self) -> Result<Option<Files>, Fault> {

@@ -113,7 +113,11 @@ impl Inspect for PostgresDialect {
         let mut runs = Vec::new();
         for table in tables {
             let words = table.searches.iter().flat_map(|search| [search.name(), search.marks()]);
-            let keyed = [table.name()].into_iter().chain(words).map(|name| (name, "pkey"));
+            let keyed = [table.name()]
+                .into_iter()
+                .chain(words)
+                .chain(table.feed.iter().map(|feed| feed.marks()))
+                .map(|name| (name, "pkey"));
             let entries = table.indexes.iter().filter(|index| index.elements().is_some());
             runs.extend(keyed.chain(entries.map(|index| (index.name(), "keys"))).map(rewrite));
         }

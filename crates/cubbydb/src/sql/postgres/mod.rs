@@ -3,6 +3,7 @@
 //! Documents are `text`, since `jsonb` reorders keys, respells numbers and refuses U+0000. A sort
 //! key is text too, under the "C" collation: see `cubby_keys` in `migrations/`.
 
+mod feed;
 mod key;
 mod page;
 mod schema;
@@ -232,6 +233,10 @@ impl Dialect for PostgresDialect {
 
     fn row_lock(&self) -> Option<&'static str> {
         Some("FOR SHARE")
+    }
+
+    fn skip_locked(&self) -> &'static str {
+        "FOR UPDATE SKIP LOCKED"
     }
 
     // The offset keeps the planner from working the keys out once for each use.

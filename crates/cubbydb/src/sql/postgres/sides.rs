@@ -14,7 +14,11 @@ pub(super) const EVENTS: [(&str, &str); 4] = [
 ];
 
 /// A trigger for each of the [`EVENTS`], which has `cubby_follow` run some statements.
-fn triggers(table: &Table, side: &str, statements: [&[&str]; 4]) -> impl Iterator<Item = Object> {
+pub(super) fn triggers(
+    table: &Table,
+    side: &str,
+    statements: [&[&str]; 4],
+) -> impl Iterator<Item = Object> {
     EVENTS.into_iter().zip(statements).map(move |((event, rows), statements)| {
         let quoted = statements.iter().map(|sql| format!("'{}'", sql.replace('\'', "''")));
         let (name, quoted) = (table.name(), quoted.collect::<Vec<_>>().join(", "));

@@ -1,5 +1,6 @@
 //! SQLite's dialect, which D1 shares.
 
+mod feed;
 mod keys;
 mod page;
 mod schema;

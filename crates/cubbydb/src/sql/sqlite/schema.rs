@@ -24,8 +24,12 @@ impl Schema for SqliteDialect {
             "AFTER UPDATE ON {name} WHEN NEW.revision = OLD.revision \
              BEGIN UPDATE {name} SET revision = {NEW_REVISION}, updated_at = {NOW} WHERE seq = NEW.seq; END"
         );
-        let revise = table.trigger(Purpose::Base, "revise", revise);
-        vec![table.itself(columns), table.expiry_index(), revise]
+        let mut objects = vec![table.itself(columns), table.expiry_index()];
+        match table.queue {
+            Some(_) => objects.extend(table.queue_indexes()),
+            None => objects.push(table.trigger(Purpose::Base, "revise", revise)),
+        }
+        objects
     }
 
     fn entries(&self, table: &Table, index: &BuiltIndex) -> Vec<Object> {

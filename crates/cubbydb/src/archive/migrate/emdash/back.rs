@@ -10,7 +10,7 @@ use crate::archive::stream::{Part, Parts, Place, pump};
 use crate::archive::transfer::Meter;
 use crate::archive::{Stage, Transfer};
 use crate::backend::Backend;
-use crate::catalog::KV;
+use crate::catalog::{KV, TableName};
 use crate::clock::Timestamp;
 use crate::encryption::is_sealed;
 use crate::error::{Error, ErrorKind, Result};
@@ -51,6 +51,10 @@ pub async fn hand_back(store: &Store, site: &Origin, transfer: &Transfer) -> Res
     Ok(sink.outcome)
 }
 
+fn is_queue(section: &str) -> bool {
+    matches!(section.parse(), Ok(TableName::Queue(_)))
+}
+
 struct Sink {
     site: Site,
     order: CreationOrder,
@@ -71,6 +75,10 @@ impl Sink {
                 let count = rows.len() as u64;
                 if collection == KV {
                     self.pairs(&plugin, rows).await?;
+                } else if is_queue(&collection) {
+                    let left =
+                        |row: &StoredRow| LeftBehind::new(place, &row.id, "EmDash has no queues");
+                    self.outcome.left_behind.extend(rows.iter().map(left));
                 } else {
                     let rows = rows.into_iter().filter_map(|row| self.order.push(row)).collect();
                     self.documents(place, rows).await?;
@@ -84,7 +92,7 @@ impl Sink {
                 Some(Part::Plugin(declared)) => plugin = declared.id,
                 Some(Part::Collection(section)) => {
                     collection = section.name;
-                    if collection != KV {
+                    if collection != KV && !is_queue(&collection) {
                         self.site.empty(&plugin, &collection).await?;
                     }
                 }

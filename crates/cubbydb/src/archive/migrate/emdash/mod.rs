@@ -57,6 +57,7 @@ impl Found {
                 name: collection.to_owned(),
                 indexes: Vec::from_iter(index),
                 search: None,
+                changes: false,
             }),
         }
         self.check_id()?;

@@ -169,7 +169,7 @@ END
 $$;
 ---
 -- Runs each argument as a statement, which keeps a table of entries or of marks in step with the rows
--- that have changed.
+-- that have changed. The argument 'notify' does what cubby_notify does.
 CREATE FUNCTION cubby_follow() RETURNS trigger
 LANGUAGE plpgsql SET search_path = '' SET jit = off AS $$
 DECLARE
@@ -183,8 +183,20 @@ BEGIN
   END IF;
   PERFORM set_config('search_path', quote_ident(TG_TABLE_SCHEMA), true);
   FOREACH statement IN ARRAY TG_ARGV LOOP
-    EXECUTE statement;
+    IF statement = 'notify' THEN
+      PERFORM pg_notify('cubbydb', TG_TABLE_SCHEMA || '.' || TG_TABLE_NAME);
+    ELSE
+      EXECUTE statement;
+    END IF;
   END LOOP;
+  RETURN NULL;
+END
+$$;
+---
+-- Tells the processes that wait for the table, once the transaction commits.
+CREATE FUNCTION cubby_notify() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM pg_catalog.pg_notify('cubbydb', TG_TABLE_SCHEMA || '.' || TG_TABLE_NAME);
   RETURN NULL;
 END
 $$;
