@@ -201,7 +201,8 @@ test("a store's own methods refuse an extra argument", async (t) => {
   const { provider, retention, root, ...methods } = await opened(t, openHome({ path: folder() }));
   const calls = { load: [NOTES, {}], plugin: ["a"], remove: ["a"], purge: ["a"], workspace: ["a"], close: [] };
   const upkeep = { plugins: [], stats: [], check: [], backup: [join(root, "backup")], sweepExpired: [] };
-  await refuseExtras(methods, { ...calls, ...upkeep });
+  const handle = async (...args) => methods.collection(...args);
+  await refuseExtras({ ...methods, collection: handle }, { ...calls, ...upkeep, extend: ["a/b", {}], collection: ["a/b"] });
   await refuseExtras(retention, { plan: [new Date()], sweep: [] });
   await refuseExtras({ openHome }, { openHome: [{ path: root }] });
   await methods.close("SIGTERM", 15);

@@ -5,7 +5,7 @@ import { open } from "cubbydb";
 import { connect } from "cubbydb/client";
 import pg from "pg";
 import { cubbydb, serve } from "./rig/programs.mjs";
-import { MANIFEST, TRANSPORTS, runSuite } from "./rig/transports.mjs";
+import { MANIFEST, TRANSPORTS, hasProvider, runSuite } from "./rig/transports.mjs";
 import { PLUGIN_GROUPS } from "./suite/index.mjs";
 
 const server = process.env.CUBBYDB_TEST_POSTGRES;
@@ -33,7 +33,7 @@ async function create() {
 
 for (const transport of Object.keys(TRANSPORTS)) {
   const groups = ["contended", ...(transport === "addon" ? Object.keys(PLUGIN_GROUPS) : ["order"])];
-  if (transport !== "sandbox") groups.push("provider");
+  if (hasProvider(transport)) groups.push("provider");
   test(`${transport} on PostgreSQL`, { skip }, async (t) => runSuite(t, transport, `${await create()}&retries=0`, groups));
 }
 

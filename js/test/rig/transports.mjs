@@ -76,6 +76,9 @@ export const TRANSPORTS = {
   },
 };
 
+/** The others carry only a plugin's calls. */
+export const hasProvider = (transport) => !["sandbox", "stdio"].includes(transport);
+
 /** Runs groups of the suite through a transport, and makes a subtest of each case. */
 export async function runSuite(t, transport, database, groups) {
   await cubbydb(database, "plugin", "install", MANIFEST);
