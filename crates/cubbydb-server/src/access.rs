@@ -38,6 +38,15 @@ pub(crate) struct Holder {
     limiter: Option<DefaultDirectRateLimiter>,
     /// The bridge, and when the database was asked for it. One request asks again for all.
     checked: Mutex<Option<(Bridge, Instant)>>,
+    standing: Mutex<Standing>,
+    /// Held by the waiting call that keeps checking the token.
+    lookout: Mutex<()>,
+}
+
+/// The database's last word on a token.
+enum Standing {
+    ValidAt(Instant),
+    Revoked,
 }
 
 impl Access {
@@ -52,36 +61,73 @@ impl Access {
         if let Some(holder) = self.holders.read().get(&hash) {
             return Ok(Arc::clone(holder));
         }
+        let standing = Mutex::new(Standing::ValidAt(Instant::now()));
         let info = self.tokens.verify(token).await?.ok_or(Refusal::UnknownToken)?;
         let limiter =
             self.options.rate_limit.map(|rate| RateLimiter::direct(Quota::per_second(rate)));
         let mut holders = self.holders.write();
         holders.retain(|_, holder| Arc::strong_count(holder) > 1 || !holder.is_idle());
         let (places, budget) = (Places::among(self.options.max_connections), self.budget.share());
-        let holder = Holder { info, places, budget, limiter, checked: Mutex::default() };
+        let (checked, lookout) = (Mutex::default(), Mutex::default());
+        let holder = Holder { info, places, budget, limiter, checked, standing, lookout };
         Ok(Arc::clone(holders.entry(hash).or_insert(Arc::new(holder))))
     }
 
     /// Counts a request. While the database cannot be asked, nobody is let in.
     pub(crate) async fn admit(&self, holder: &Holder, token: &str) -> Result<Bridge, Refusal> {
-        let mut checked = holder.checked.lock().await;
-        let bridge = match checked.as_ref().filter(|(_, at)| at.elapsed() < TRUSTED_FOR) {
-            Some((bridge, _)) => bridge.clone(),
-            None => {
-                let asked = Instant::now();
-                if self.tokens.verify(token).await?.is_none() {
-                    self.holders.write().remove(&tokens::hash(token));
-                    return Err(Refusal::UnknownToken);
-                }
-                checked.insert((holder.info.scope.bridge(&self.store).await?, asked)).0.clone()
-            }
-        };
-        drop(checked);
+        let (bridge, _) = self.check(holder, token).await?;
         if let Some(limiter) = &holder.limiter {
             let wait = limiter.check().map_err(|until| until.wait_time_from(limiter.clock().now()));
             wait.map_err(Refusal::TooFast)?;
         }
         Ok(bridge)
+    }
+
+    /// Ready once the token is revoked or its plugin is gone. One of its waiting calls looks for all.
+    pub(crate) async fn lost(&self, holder: &Holder, token: &str) -> Refusal {
+        let _turn = holder.lookout.lock().await;
+        loop {
+            let checked = match self.check(holder, token).await {
+                Ok((_, at)) => at,
+                Err(refusal) if refusal.is_passing() => Instant::now(),
+                Err(refusal) => return refusal,
+            };
+            tokio::time::sleep_until((checked + TRUSTED_FOR).into()).await;
+        }
+    }
+
+    /// Fails unless the database has vouched for the token after `since`.
+    pub(crate) async fn verify(
+        &self,
+        holder: &Holder,
+        token: &str,
+        since: Instant,
+    ) -> Result<(), Refusal> {
+        let mut standing = holder.standing.lock().await;
+        match *standing {
+            Standing::Revoked => return Err(Refusal::UnknownToken),
+            Standing::ValidAt(at) if at > since => return Ok(()),
+            Standing::ValidAt(_) => {}
+        }
+        let asked = Instant::now();
+        if self.tokens.verify(token).await?.is_none() {
+            *standing = Standing::Revoked;
+            self.holders.write().remove(&tokens::hash(token));
+            return Err(Refusal::UnknownToken);
+        }
+        *standing = Standing::ValidAt(asked);
+        Ok(())
+    }
+
+    /// The token's bridge, and when the database was asked for it.
+    async fn check(&self, holder: &Holder, token: &str) -> Result<(Bridge, Instant), Refusal> {
+        let mut checked = holder.checked.lock().await;
+        if let Some(recent) = checked.as_ref().filter(|(_, at)| at.elapsed() < TRUSTED_FOR) {
+            return Ok(recent.clone());
+        }
+        let asked = Instant::now();
+        self.verify(holder, token, asked).await?;
+        Ok(checked.insert((holder.info.scope.bridge(&self.store).await?, asked)).clone())
     }
 }
 

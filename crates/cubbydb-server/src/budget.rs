@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tokio::sync::{Semaphore, SemaphorePermit, watch};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 /// A body or a reply up to this size is not counted. The limit on connections bounds those.
 pub(crate) const FREE_BYTES: usize = 64 * 1024;
@@ -10,10 +10,12 @@ pub(crate) const FREE_BYTES: usize = 64 * 1024;
 /// How many of a token's calls may run at once whose replies will be kept whatever their size.
 const CREDITS: usize = 8;
 
+pub(crate) type Credit = OwnedSemaphorePermit;
+
 pub(crate) struct Budget {
     most: usize,
     used: watch::Sender<usize>,
-    credits: Semaphore,
+    credits: Arc<Semaphore>,
     /// The server's budget, which a token's is part of.
     whole: Option<Arc<Budget>>,
 }
@@ -26,7 +28,7 @@ impl Budget {
         Arc::new(Self {
             most,
             used: watch::Sender::new(0),
-            credits: Semaphore::new(CREDITS),
+            credits: Arc::new(Semaphore::new(CREDITS)),
             whole: None,
         })
     }
@@ -37,7 +39,7 @@ impl Budget {
         Arc::new(Self {
             most: self.most / 2,
             used: watch::Sender::new(0),
-            credits: Semaphore::new(CREDITS),
+            credits: Arc::new(Semaphore::new(CREDITS)),
             whole,
         })
     }
@@ -70,8 +72,8 @@ impl Budget {
     }
 
     /// Lets a call with such a reply begin: a few at a time, and none while the budget is overdrawn.
-    pub(crate) async fn credit(&self) -> Option<SemaphorePermit<'_>> {
-        let credit = self.credits.acquire().await.ok();
+    pub(crate) async fn credit(&self) -> Option<Credit> {
+        let credit = Arc::clone(&self.credits).acquire_owned().await.ok();
         let most = self.most.max(cubbydb::limits::MESSAGE_BYTES);
         if *self.used.borrow() > most {
             let _ = self.used.subscribe().wait_for(|used| *used <= most).await;

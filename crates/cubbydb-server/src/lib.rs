@@ -2,9 +2,11 @@
 
 mod access;
 mod budget;
+mod long_poll;
 mod metrics;
 mod options;
 mod places;
+mod queue_totals;
 mod refusal;
 mod routes;
 mod server;

@@ -1,4 +1,4 @@
-//! Requests that never reach the bridge. Each gets a status, and an error in the bridge's own shape.
+//! Requests that the bridge does not get to answer. Each gets a status, and an error in the bridge's own shape.
 
 use std::time::Duration;
 
@@ -31,6 +31,11 @@ impl From<Error> for Refusal {
 }
 
 impl Refusal {
+    /// Whether it says nothing of the token, which may well be good.
+    pub(crate) fn is_passing(&self) -> bool {
+        matches!(self, Self::Store(error) if !is_denial(error))
+    }
+
     fn describe(&self) -> (StatusCode, Error) {
         use ErrorKind::{AccessDenied, LimitExceeded, Unavailable};
         let (status, kind, message): (_, _, &str) = match self {
@@ -61,9 +66,7 @@ impl Refusal {
             Self::Incomplete => {
                 (StatusCode::REQUEST_TIMEOUT, Unavailable, "the body did not arrive whole in time")
             }
-            Self::Store(error)
-                if matches!(error.kind(), AccessDenied | ErrorKind::QuotaExceeded) =>
-            {
+            Self::Store(error) if is_denial(error) => {
                 return (StatusCode::FORBIDDEN, error.clone());
             }
             Self::Store(error) => {
@@ -73,6 +76,10 @@ impl Refusal {
         };
         (status, Error::new(kind, message))
     }
+}
+
+fn is_denial(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::AccessDenied | ErrorKind::QuotaExceeded)
 }
 
 impl IntoResponse for Refusal {

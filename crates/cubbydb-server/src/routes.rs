@@ -12,10 +12,12 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use cubbydb::Bridge;
 use futures_util::StreamExt;
+use tokio::sync::watch;
 use tokio::time::timeout;
 
 use crate::access::{Access, Holder};
 use crate::budget::{Budget, Claim, FREE_BYTES, Reply};
+use crate::long_poll::LongPoll;
 use crate::metrics::Metrics;
 use crate::options::Options;
 use crate::places::{self, Place};
@@ -25,13 +27,15 @@ pub(crate) struct Shared {
     pub(crate) options: Options,
     pub(crate) access: Access,
     pub(crate) metrics: Metrics,
+    /// True once the server is stopping.
+    pub(crate) stopping: watch::Sender<bool>,
 }
 
 pub(crate) fn router(shared: Arc<Shared>) -> Router {
     Router::new()
         .route("/rpc", post(rpc))
         .route("/healthz", get(async || "ok\n"))
-        .route("/metrics", get(async |State::<Arc<Shared>>(shared)| shared.metrics.render()))
+        .route("/metrics", get(async |State::<Arc<Shared>>(shared)| shared.metrics.render().await))
         .with_state(shared)
 }
 
@@ -45,6 +49,8 @@ struct Caller {
     holder: Option<Arc<Holder>>,
     /// Whether its token has more connections than it may keep open.
     must_leave: bool,
+    /// The time that its call spent waiting for a message or a change.
+    waited: Duration,
 }
 
 /// The log tells who asked and how it went, and never what was asked.
@@ -67,7 +73,7 @@ async fn rpc(State(shared): State<Arc<Shared>>, request: Request) -> Response {
     if caller.must_leave {
         response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
     }
-    let (status, elapsed) = (response.status(), start.elapsed());
+    let (status, elapsed) = (response.status(), start.elapsed().saturating_sub(caller.waited));
     shared.metrics.record(status, elapsed);
     let info = caller.holder.as_ref().map(|holder| &holder.info);
     let token = info.map(|info| &*info.id);
@@ -82,12 +88,13 @@ async fn rpc(State(shared): State<Arc<Shared>>, request: Request) -> Response {
 
 /// The body is not read for a request that is not let in.
 async fn answer(
-    Shared { options, access, .. }: &Shared,
+    shared: &Arc<Shared>,
     headers: &HeaderMap,
     place: &Place,
     body: &mut BodyDataStream,
     caller: &mut Caller,
 ) -> Result<Option<Reply>, Refusal> {
+    let Shared { options, access, .. } = &**shared;
     let token = bearer(headers).ok_or(Refusal::NoToken)?;
     let holder = caller.holder.insert(access.identify(token).await?);
     let seated = holder.places.seat(place).await;
@@ -96,13 +103,18 @@ async fn answer(
     let (bridge, budget) = (access.admit(holder, token).await?, &holder.budget);
     let read = timeout(options.timeout, read(body, options, budget)).await;
     let (message, _claim) = read.map_err(|_| Refusal::Incomplete)??;
-    reply(&bridge, &message, budget, options.timeout).await
+    let poll = LongPoll::new(shared, holder, token, &message);
+    let bridge = bridge.waiting(Arc::clone(&poll) as _);
+    let reply = reply(&bridge, &poll, &message, budget, options.timeout).await;
+    caller.waited = poll.waited().unwrap_or_default();
+    poll.verdict().and(reply)
 }
 
 /// A reply's size shows only once it is made. A read's that finds no room is dropped, and made again
-/// when there is some.
+/// when there is some. One that has waited is kept, since it may have been for changes from "now".
 async fn reply(
     bridge: &Bridge,
+    poll: &LongPoll,
     message: &[u8],
     budget: &Arc<Budget>,
     patience: Duration,
@@ -110,10 +122,9 @@ async fn reply(
     let (writes, gives_documents) = Bridge::classify(message);
     // A large message holds a claim of its own, and must not wait for another.
     let may_repeat = !writes && message.len() <= FREE_BYTES;
-    let _credit = match gives_documents && !may_repeat {
-        true => Some(timeout(patience, budget.credit()).await.map_err(|_| Refusal::NoRoom)?),
-        false => None,
-    };
+    if gives_documents && !may_repeat {
+        poll.take_credit().await?;
+    }
     let Some(text) = bridge.handle(message).await else { return Ok(None) };
     let bytes = text.len();
     if bytes <= FREE_BYTES {
@@ -121,7 +132,7 @@ async fn reply(
     }
     let (text, claim) = match budget.try_claim(bytes) {
         Some(claim) => (Some(text), claim),
-        None if may_repeat => {
+        None if may_repeat && poll.waited().is_none() => {
             drop(text);
             let room = timeout(patience, budget.claim(bytes)).await.map_err(|_| Refusal::NoRoom)?;
             let text = bridge.handle(message).await;

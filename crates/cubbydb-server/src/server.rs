@@ -12,6 +12,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio_io_timeout::TimeoutStream;
 use tracing::instrument::WithSubscriber;
@@ -43,7 +44,8 @@ impl Server {
         let address = listener.local_addr().map_err(refuse)?;
         options.max_connections = within_open_files(options.max_connections);
         let access = Access::new(store, options.clone()).await?;
-        let shared = Arc::new(Shared { options, access, metrics: Metrics::new() });
+        let (metrics, stopping) = (Metrics::new(store), watch::Sender::new(false));
+        let shared = Arc::new(Shared { options, access, metrics, stopping });
         Ok(Self { listener, address, shared })
     }
 
@@ -52,7 +54,8 @@ impl Server {
         self.address
     }
 
-    /// Serves until `stop` is ready, then finishes the requests that have begun. The store stays open.
+    /// Serves until `stop` is ready, then finishes the requests that have begun. Long polls answer at
+    /// once that there is nothing. The store stays open.
     pub async fn run(self, stop: impl Future<Output = ()>) {
         let Self { listener, address, shared } = self;
         let Options { timeout, max_connections, .. } = shared.options;
@@ -88,6 +91,7 @@ impl Server {
         }
 
         drop(listener);
+        shared.stopping.send_replace(true);
         tracing::info!(connections = connections.len(), "stopping");
         if tokio::time::timeout(timeout + TIME_TO_ANSWER, graceful.shutdown()).await.is_err() {
             tracing::warn!("some requests did not finish in time, and were dropped");

@@ -4,6 +4,7 @@
 
 mod client;
 mod limits;
+mod long_polls;
 mod shares;
 mod tokens;
 
