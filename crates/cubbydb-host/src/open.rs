@@ -31,6 +31,9 @@ impl Home {
         if let Some(durability) = config.durability {
             options = options.durability(durability);
         }
+        if let Some(time) = config.keep_deletions {
+            options = options.keep_deletions(time);
+        }
         if let (None, Some(backend)) = (&self.database, &config.provider) {
             let provider = self.open_provider(backend, &secrets, &options).await?;
             options = options.provider(provider);

@@ -10,10 +10,11 @@ mod variables;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::Duration;
 
 pub(crate) use backend::{Backend, Reference, Source, Vault};
-use cubbydb::retention::Retention;
-use cubbydb::{Durability, Quota, Result};
+use cubbydb::retention::{Period, Retention};
+use cubbydb::{Durability, Quota, Result, Timestamp};
 use tree::Node;
 
 /// A checked `storage:` section. It holds no secret but those that variables gave, and shows none.
@@ -25,6 +26,7 @@ pub struct Config {
     /// The current encryption key, and then the previous ones.
     pub(crate) keys: Vec<Reference>,
     pub(crate) vault: Option<Vault>,
+    pub(crate) keep_deletions: Option<Duration>,
     retention: Retention,
     quotas: BTreeMap<String, Quota>,
 }
@@ -68,7 +70,7 @@ impl Config {
     }
 
     fn from_section(storage: Node<'_>) -> Result<Self> {
-        let [database, durability, provider, encryption, secrets, retention, quotas] =
+        let [database, durability, provider, encryption, secrets, retention, quotas, deletions] =
             storage.fields(SECTIONS)?;
         Ok(Self {
             database: database.map(Backend::database).transpose()?,
@@ -76,14 +78,29 @@ impl Config {
             provider: provider.map(Backend::provider).transpose()?,
             keys: encryption.map(keys).transpose()?.unwrap_or_default(),
             vault: secrets.map(Vault::from_section).transpose()?.flatten(),
+            keep_deletions: deletions.map(duration).transpose()?,
             retention: retention.map(retention::from_section).transpose()?.unwrap_or_default(),
             quotas: quotas.map(quotas::from_section).transpose()?.unwrap_or_default(),
         })
     }
 }
 
-const SECTIONS: [&str; 7] =
-    ["database", "durability", "provider", "encryption", "secrets", "retention", "quotas"];
+const SECTIONS: [&str; 8] = [
+    "database",
+    "durability",
+    "provider",
+    "encryption",
+    "secrets",
+    "retention",
+    "quotas",
+    "keepDeletions",
+];
+
+/// Months and years are as long as those from the start of 1970.
+fn duration(node: Node<'_>) -> Result<Duration> {
+    let end = node.parse(str::parse::<Period>)?.after(Timestamp::from_millis(0));
+    Ok(end.map_or(Duration::MAX, |end| Duration::from_millis(end.as_millis().unsigned_abs())))
+}
 
 fn keys(encryption: Node<'_>) -> Result<Vec<Reference>> {
     let [key, previous] = encryption.fields(["key", "previousKeys"])?;

@@ -1,10 +1,13 @@
 //! From a configuration to a store.
 
 use std::fs;
+use std::time::Duration;
 
 use cubbydb::provider::{Address, Registry};
 use cubbydb::retention::{Preset, Retention, Rule};
-use cubbydb::{ClearValues, Error, ErrorKind, Manifest, Options, Store};
+use cubbydb::{
+    ClearValues, Error, ErrorKind, Manifest, ManualClock, Options, Since, Store, Timestamp,
+};
 use cubbydb_host::{Folder, Home};
 
 use crate::{KEY, all_bytes, configured, holds};
@@ -35,6 +38,25 @@ async fn a_configured_quota_caps_that_plugin_alone() {
         kv.set("a", &1).await.unwrap();
         assert_eq!(kv.set("b", &2).await.err().map(|error| error.kind()), refusal);
     }
+}
+
+#[tokio::test]
+async fn a_feed_remembers_deletions_for_as_long_as_is_configured() {
+    let (home, _folder) = configured("storage: { keepDeletions: 30d }");
+    let clock = ManualClock::new(Timestamp::from_millis(1_800_000_000_000));
+    let store = home.open_with(Options::new().clock(clock.clone())).await.unwrap();
+    let manifest = Manifest::builder("app").collection("notes", |c| c.changes()).build().unwrap();
+    let notes = store.load(manifest).await.unwrap().collection::<u8>("notes").unwrap();
+    notes.put("a", &1).await.unwrap();
+    let since = Since::cursor(notes.changes(Since::now()).await.unwrap().cursor);
+    notes.delete("a").await.unwrap();
+    for (days, refusal) in [(0, None), (29, None), (2, Some(ErrorKind::InvalidCursor))] {
+        clock.advance(Duration::from_secs(days * 24 * 3600));
+        store.sweep_expired().await.unwrap();
+        assert_eq!(notes.changes(since.clone()).await.err().map(|error| error.kind()), refusal);
+    }
+    let (unclear, _folder) = configured("storage: { keepDeletions: 30 }");
+    assert_eq!(unclear.open().await.unwrap_err().location().unwrap().line, 1);
 }
 
 #[tokio::test]
