@@ -1,4 +1,4 @@
-//! SIGTERM and Ctrl-C, for the commands that end in good order.
+//! SIGTERM, Ctrl-C and a closed pipe, for the commands that end in good order.
 
 use std::io;
 
@@ -26,4 +26,20 @@ fn listen() -> io::Result<impl Future<Output = ()>> {
 fn listen() -> io::Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move { _ = interrupt.recv().await })
+}
+
+/// Ready once nobody reads standard output's pipe. Where the system does not tell, the next write does.
+pub(crate) async fn reader_gone() {
+    #[cfg(unix)]
+    {
+        use std::os::fd::AsFd;
+        // Nothing is written through the copy, so it need not be a pipe, and stays blocking.
+        let copy = io::stdout().as_fd().try_clone_to_owned();
+        if let Ok(stdout) = copy.and_then(tokio::net::unix::pipe::Sender::from_owned_fd_unchecked)
+            && stdout.ready(tokio::io::Interest::ERROR).await.is_ok()
+        {
+            return;
+        }
+    }
+    std::future::pending().await
 }

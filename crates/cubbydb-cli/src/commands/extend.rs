@@ -16,8 +16,8 @@ pub(crate) struct Extend {
     #[arg(value_name = "PLUGIN/COLLECTION")]
     target: Target,
     /// All additions, in place of the earlier ones, such as
-    /// '{"indexes": ["lower(data.email)"], "search": {"fields": ["data"]}}'. '{}' clears them.
-    /// Without it, the present ones are shown
+    /// '{"indexes": ["lower(data.email)"], "search": {"fields": ["data"]}, "changes": true}'.
+    /// '{}' clears them. Without it, the present ones are shown
     #[arg(value_name = "JSON")]
     additions: Option<String>,
 }
@@ -37,10 +37,14 @@ impl Extend {
             // On a terminal too, since this is the text to edit and pass back.
             return out.json(&present);
         };
+        let (about, feed) = match additions.has_changes() {
+            true => (json!({ "changes": true }), ", with a change feed"),
+            false => (json!({}), ""),
+        };
         let report = store.extend(&target.to_string(), additions).await?;
-        let unchanged = format!("Recorded the additions to {target}; no index changed");
-        let changed = format!("Recorded the additions to {target}");
-        indexes::report(out, json!({}), &report, [&unchanged, &changed])
+        let unchanged = format!("Recorded the additions to {target}{feed}; no index changed");
+        let changed = format!("Recorded the additions to {target}{feed}");
+        indexes::report(out, about, &report, [&unchanged, &changed])
     }
 }
 
@@ -50,24 +54,45 @@ async fn present(store: &Store, target: &Target) -> Result<Additions> {
     Ok(plugin.and_then(|mut it| it.additions.remove(&target.collection)).unwrap_or_default())
 }
 
+/// What a command needs of a collection.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Need {
+    Indexes,
+    Feed,
+}
+
 /// The library tells a plugin's author to change the manifest. Whoever is at the command line is the
 /// host, and is given the command that adds what the call lacked.
-pub(super) async fn advise(failure: Failure, target: &Target, context: &mut Context) -> Failure {
+pub(super) async fn advise(
+    failure: Failure,
+    target: &Target,
+    need: Need,
+    context: &mut Context,
+) -> Failure {
     let Failure::Problem(problem) = &failure else { return failure };
     if problem.code != Some(ErrorKind::FieldNotIndexed.code()) {
         return failure;
     }
-    match advice(problem.field.as_deref(), target, context).await {
+    match advice(problem.field.as_deref(), target, need, context).await {
         Ok(advice) => failure.with_help(advice),
         // No index can have a malformed term, and the library's help has its right spelling.
         Err(_) => failure,
     }
 }
 
-/// With no `term`, it is a search that the collection lacks. Valid additions hold no single quote.
-async fn advice(term: Option<&str>, target: &Target, context: &mut Context) -> Result<String> {
+/// With no `term`, it is a feed or a search that the collection lacks. Valid additions hold no single quote.
+async fn advice(
+    term: Option<&str>,
+    target: &Target,
+    need: Need,
+    context: &mut Context,
+) -> Result<String> {
     let store = context.store().await?;
     let mut additions = json!(present(&store, target).await?);
+    if need == Need::Feed {
+        additions["changes"] = true.into();
+        return Ok(format!("add one: cubbydb extend {target} '{additions}'"));
+    }
     let Some(term) = term else {
         additions["search"] = json!({ "fields": ["…"] });
         return Ok(format!("name the fields to search: cubbydb extend {target} '{additions}'"));

@@ -14,16 +14,19 @@ mod keys;
 mod migrate;
 mod plugin;
 mod query;
+mod queue;
 mod retention;
 mod run;
 mod search;
 mod secret;
 mod serve;
+mod tail;
 mod token;
 mod triggerfish;
 mod types;
 mod upkeep;
 
+use self::extend::Need;
 use crate::context::Context;
 use crate::failure::Result;
 use crate::target::Target;
@@ -49,8 +52,13 @@ pub(crate) enum Command {
     Explain(query::Pages),
     /// Print the documents that have some words, best first
     Search(search::Search),
-    /// Add indexes and a search of your own to a plugin's collection, or show them
+    /// Print a collection's changes as they happen
+    Tail(tail::Tail),
+    /// Add indexes, a search or a change feed of your own to a plugin's collection, or show them
     Extend(extend::Extend),
+    /// Count a queue's messages, and list and requeue the dead ones
+    #[command(subcommand)]
+    Queue(queue::Command),
     /// Store the records of a file, all or nothing
     Import(import::Import),
     /// Write every document as a line of {id, data}
@@ -87,7 +95,7 @@ pub(crate) enum Command {
     /// Remove a host's old table, once its keys are in the store
     #[command(subcommand)]
     Retire(triggerfish::Retire),
-    /// Count the records and bytes of each plugin, collection and namespace
+    /// Count the records and bytes of each plugin, collection, queue and namespace
     Stats,
     /// Look for damage, and compare the catalog with the real tables and indexes
     Check,
@@ -104,21 +112,24 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) async fn run(self, context: &mut Context) -> Result {
         match (self.queried(), self.dispatch(context).await) {
-            (Some(target), Err(failure)) => Err(extend::advise(failure, &target, context).await),
+            (Some((target, need)), Err(failure)) => {
+                Err(extend::advise(failure, &target, need, context).await)
+            }
             (_, done) => done,
         }
     }
 
-    /// The collection whose indexes the command needs.
-    fn queried(&self) -> Option<Target> {
+    /// The collection whose indexes or feed the command needs.
+    fn queried(&self) -> Option<(Target, Need)> {
         let matches = match self {
             Self::Query(pages) | Self::Explain(pages) => &pages.matches,
             Self::Count(matches) => matches,
             Self::Aggregate(summary) => &summary.matches,
             Self::Search(search) => &search.matches,
+            Self::Tail(tail) => return Some((tail.target.clone(), Need::Feed)),
             _ => return None,
         };
-        Some(matches.target.clone())
+        Some((matches.target.clone(), Need::Indexes))
     }
 
     async fn dispatch(self, context: &mut Context) -> Result {
@@ -132,6 +143,8 @@ impl Command {
             Self::Aggregate(summary) => summary.run(context).await,
             Self::Explain(pages) => pages.explain(context).await,
             Self::Search(search) => search.run(context).await,
+            Self::Tail(tail) => tail.run(context).await,
+            Self::Queue(command) => command.run(context).await,
             Self::Extend(extend) => extend.run(context).await,
             Self::Import(import) => import.run(context).await,
             Self::Export(export) => export.run(context).await,

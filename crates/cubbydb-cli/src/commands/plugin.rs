@@ -81,10 +81,23 @@ async fn install(context: &mut Context, manifest: Manifest, force: bool) -> Resu
     let store = context.create_store().await?;
     let plugin = if force { store.force_load(manifest).await } else { store.load(manifest).await }?;
     let manifest = plugin.manifest();
-    let about = json!({ "id": manifest.id(), "version": manifest.version() });
+    let mut about = json!({ "id": manifest.id(), "version": manifest.version() });
+    let queues = manifest.queues().map(|(name, _)| name).collect();
+    let feeds = manifest.collections().iter().filter(|it| it.has_changes()).map(Declaration::name);
+    let lists: [(_, _, Vec<_>); 2] =
+        [("queues", "Queues", queues), ("changes", "Change feeds", feeds.collect())];
+    let mut sentences = Vec::new();
+    for (key, heading, names) in lists.into_iter().filter(|(.., names)| !names.is_empty()) {
+        sentences.push(format!("{heading}: {}", names.join(", ")));
+        about[key] = names.into();
+    }
     let unchanged = format!("Loaded {}; no index changed", title(manifest));
     let changed = format!("Installed {}", title(manifest));
-    indexes::report(&mut context.out, about, plugin.report(), [&unchanged, &changed])
+    indexes::report(&mut context.out, about, plugin.report(), [&unchanged, &changed])?;
+    if context.out.wants_json() {
+        return Ok(());
+    }
+    sentences.iter().try_for_each(|sentence| context.out.line(sentence))
 }
 
 async fn list(context: &mut Context) -> Result {
@@ -94,10 +107,16 @@ async fn list(context: &mut Context) -> Result {
     }
     let row = |PluginInfo { manifest, installed, retained, additions, .. }: &PluginInfo| {
         let named = |collection: &Declaration| {
-            let search = if collection.search().is_some() { " (search)" } else { "" };
-            format!("{}{search}", collection.name())
+            let features = match (collection.search().is_some(), collection.has_changes()) {
+                (true, true) => " (search, changes)",
+                (true, false) => " (search)",
+                (false, true) => " (changes)",
+                (false, false) => "",
+            };
+            format!("{}{features}", collection.name())
         };
-        let declared: Vec<_> = manifest.collections().iter().map(named).collect();
+        let queues = manifest.queues().map(|(name, _)| format!("{name} (queue)"));
+        let declared: Vec<_> = manifest.collections().iter().map(named).chain(queues).collect();
         let extended: Vec<_> = additions.keys().map(String::as_str).collect();
         let state = if *installed { "installed" } else { "removed" };
         let (id, version) = (manifest.id().to_owned(), manifest.version().unwrap_or_default());
@@ -110,7 +129,7 @@ async fn list(context: &mut Context) -> Result {
             extended.join(", "),
         ]
     };
-    let header = ["id", "version", "state", "collections", "retained", "extended"];
+    let header = ["id", "version", "state", "storage", "retained", "extended"];
     context.out.table(header, plugins.iter().map(row))
 }
 
@@ -149,10 +168,19 @@ fn check(context: &mut Context, manifest: &Manifest) -> Result {
             indexes.map(Value::to_string).collect::<Vec<_>>().join(", ")
         };
         let search = collection.search().map(ToString::to_string).unwrap_or_default();
-        [collection.name().to_owned(), listed("indexes"), listed("uniqueIndexes"), search]
+        let changes = if collection.has_changes() { "yes" } else { "" }.to_owned();
+        [collection.name().to_owned(), listed("indexes"), listed("uniqueIndexes"), search, changes]
     };
-    let header = ["collection", "indexes", "unique", "text"];
-    context.out.table(header, manifest.collections().iter().map(row))
+    let header = ["collection", "indexes", "unique", "text", "changes"];
+    context.out.table(header, manifest.collections().iter().map(row))?;
+    if manifest.queues().len() == 0 {
+        return Ok(());
+    }
+    let rows = manifest.queues().map(|(name, _)| {
+        let setting = |key: &str| storage[name]["queue"][key].to_string();
+        [name.to_owned(), setting("maxAttempts"), setting("backoffMs")]
+    });
+    context.out.table(["queue", "maxAttempts", "backoffMs"], rows)
 }
 
 pub(super) fn title(manifest: &Manifest) -> String {

@@ -4,7 +4,7 @@ use cubbydb::upkeep::{Disk, Problem, Usage};
 use indicatif::{DecimalBytes, HumanCount};
 use serde_json::json;
 
-use super::triggerfish;
+use super::{queue, triggerfish};
 use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::output::progress;
@@ -24,10 +24,14 @@ pub(super) async fn stats(context: &mut Context) -> Result {
         let [records, expired] = [records, expired].map(|count| HumanCount(*count).to_string());
         [owner.to_owned(), part.to_owned(), records, DecimalBytes(*bytes).to_string(), expired]
     };
-    let mut rows = Vec::new();
+    let (mut rows, mut queues) = (Vec::new(), Vec::new());
     for (id, plugin) in &stats.plugins {
         rows.push(row(id, "(all)", &plugin.total));
         rows.extend(plugin.collections.iter().map(|(name, usage)| row("", name, usage)));
+        for (name, usage) in &plugin.queues {
+            rows.push(row("", &format!("{name} (queue)"), &usage.total));
+            queues.push([format!("{id}/{name}")].into_iter().chain(queue::counts(&usage.states)));
+        }
         rows.push(row("", "(key-value)", &plugin.kv));
     }
     for (name, usage) in &stats.namespaces {
@@ -36,6 +40,9 @@ pub(super) async fn stats(context: &mut Context) -> Result {
     }
     rows.push(row("(all)", "", &stats.total));
     context.out.table(["plugin", "part", "records", "size", "expired"], rows)?;
+    if !queues.is_empty() {
+        context.out.table(["queue"].into_iter().chain(queue::STATES), queues)?;
+    }
     context.out.line(&format!("The database takes {}", size(stats.disk)))
 }
 

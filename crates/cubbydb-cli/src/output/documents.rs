@@ -101,7 +101,8 @@ fn fields(document: &RawValue) -> Option<IndexMap<String, &RawValue>> {
     serde_json::from_str(document.get()).ok().filter(|fields: &IndexMap<_, _>| !fields.is_empty())
 }
 
-fn cell(value: &RawValue) -> String {
+/// A value, cut to fit a table of many.
+pub(crate) fn cell(value: &RawValue) -> String {
     let text = serde_json::from_str(value.get()).unwrap_or_else(|_| value.get().to_owned());
     shortened(&printable(&shortened(&text, CELL)), CELL)
 }

@@ -7,7 +7,7 @@ pub(crate) mod progress;
 pub(crate) mod report;
 mod text;
 
-use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 
 use comfy_table::{ContentArrangement, Table};
 use serde::Serialize;
@@ -16,14 +16,14 @@ use self::text::printable;
 use crate::failure::{Failure, Result};
 
 pub(crate) struct Output {
-    stdout: BufWriter<StdoutLock<'static>>,
+    stdout: BufWriter<Stdout>,
     terminal: bool,
     json: bool,
 }
 
 impl Output {
     pub(crate) fn new(json: bool) -> Self {
-        let stdout = io::stdout().lock();
+        let stdout = io::stdout();
         let terminal = stdout.is_terminal();
         let stdout = BufWriter::with_capacity(64 * 1024, stdout);
         Self { stdout, terminal, json: json || !terminal }

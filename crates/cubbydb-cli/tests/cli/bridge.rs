@@ -8,36 +8,36 @@ use serde_json::{Value, json};
 use crate::sandbox::{MIB, Outcome, Sandbox};
 
 /// A running bridge that is sent one line at a time, so a reply that is not flushed never comes.
-struct Peer(Child, BufReader<ChildStdout>);
+pub(crate) struct Peer(Child, BufReader<ChildStdout>);
 
 impl Peer {
-    fn start(sandbox: &Sandbox) -> Self {
+    pub(crate) fn start(sandbox: &Sandbox) -> Self {
         let mut child = sandbox.command("bridge shop.jsonc").spawn().unwrap();
         let replies = BufReader::new(child.stdout.take().unwrap());
         Self(child, replies)
     }
 
-    fn write(&mut self, bytes: &[u8]) {
+    pub(crate) fn write(&mut self, bytes: &[u8]) {
         self.0.stdin.as_mut().unwrap().write_all(bytes).unwrap();
     }
 
-    fn reply(&mut self) -> Value {
+    pub(crate) fn reply(&mut self) -> Value {
         let mut line = String::new();
         self.1.read_line(&mut line).unwrap();
         serde_json::from_str(&line).unwrap()
     }
 
-    fn call(&mut self, method: &str, params: Value) -> Value {
+    pub(crate) fn call(&mut self, method: &str, params: Value) -> Value {
         self.write(request(1, method, params).as_bytes());
         self.reply()
     }
 
-    fn end(self) {
+    pub(crate) fn end(self) {
         assert_eq!(Outcome::wait(self.0).code, Some(0));
     }
 }
 
-fn request(id: usize, method: &str, mut params: Value) -> String {
+pub(crate) fn request(id: usize, method: &str, mut params: Value) -> String {
     if method.starts_with("storage.") {
         params["collection"] = "items".into();
     }

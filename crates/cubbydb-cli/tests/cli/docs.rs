@@ -65,6 +65,8 @@ fn the_manuals_commands_print_what_it_says() {
     follow("backup.md");
     follow("manifest.md");
     follow("search.md");
+    follow("queues.md");
+    follow("changes.md");
 }
 
 #[test]

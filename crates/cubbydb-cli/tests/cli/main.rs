@@ -16,6 +16,7 @@ mod locations;
 mod options;
 mod plugins;
 mod queries;
+mod queues;
 mod run;
 mod sandbox;
 mod search;
@@ -23,6 +24,8 @@ mod secrets;
 #[cfg(unix)]
 mod serve;
 mod setup;
+#[cfg(unix)]
+mod tail;
 #[cfg(unix)]
 mod terminal;
 mod upkeep;

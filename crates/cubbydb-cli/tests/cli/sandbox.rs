@@ -24,6 +24,12 @@ const SHOP: &str = r#"{
   },
 }"#;
 
+const LIVE_SHOP: &str = r#"{
+  "slug": "shop",
+  "version": "1.0.0",
+  "storage": { "items": { "changes": true }, "mail": { "queue": { "maxAttempts": 1 } } },
+}"#;
+
 const DESK: &str = r#"{
   "slug": "desk",
   "version": "1.0.0",
@@ -54,6 +60,14 @@ impl Sandbox {
     /// With the shop plugin installed.
     pub(crate) fn shop() -> Self {
         let sandbox = Self::new();
+        sandbox.run("plugin install shop.jsonc").ok();
+        sandbox
+    }
+
+    /// With a shop whose `items` have a change feed, and whose queue `mail` makes one attempt.
+    pub(crate) fn live() -> Self {
+        let sandbox = Self::new();
+        sandbox.write("shop.jsonc", LIVE_SHOP);
         sandbox.run("plugin install shop.jsonc").ok();
         sandbox
     }

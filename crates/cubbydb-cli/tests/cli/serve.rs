@@ -44,8 +44,7 @@ impl Serving {
     }
 
     fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.child.as_ref().unwrap().id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        signal(self.child.as_ref().unwrap(), name);
     }
 
     fn wait(mut self) -> Outcome {
@@ -59,6 +58,11 @@ impl Drop for Serving {
             child.kill().and_then(|()| child.wait()).unwrap();
         }
     }
+}
+
+pub(crate) fn signal(child: &Child, name: &str) {
+    let kill = format!("kill -{name} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
 }
 
 /// Sends the body, and gives the reply's status.

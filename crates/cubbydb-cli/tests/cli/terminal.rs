@@ -169,3 +169,21 @@ fn a_sweep_shows_its_count_and_asks_first() {
     assert!(code == 1 && shown.contains("This will remove 1 record."), "{shown}");
     assert!(on_terminal(&sandbox, "retention sweep", "y\n").1.contains("1 record removed"));
 }
+
+#[test]
+fn tables_show_queues_and_feeds() {
+    let sandbox = crate::queues::with_dead(2);
+    let table = |arguments| rows(&sandbox, arguments);
+    assert_eq!(table("queue stats shop/mail"), ["ready delayed leased dead", "0 0 0 2"]);
+    assert_eq!(table("queue dead shop/mail")[2], r"m1 1 no\u0007 1");
+    assert_eq!(table("plugin list")[1], "shop 1.0.0 installed items (changes), mail (queue)");
+    assert_eq!(
+        table("plugin check shop.jsonc")[1..],
+        ["items yes", "queue maxAttempts backoffMs", "mail 1 1000"]
+    );
+    let stats = table("stats");
+    assert!(stats.iter().any(|row| row.starts_with("mail (queue) 2 ")), "{stats:?}");
+    assert_eq!(stats.last().unwrap(), "shop/mail 0 0 0 2");
+    let (_, shown) = on_terminal(&sandbox, "plugin install shop.jsonc", "");
+    assert!(shown.ends_with("Queues: mail\nChange feeds: items\n"), "{shown}");
+}

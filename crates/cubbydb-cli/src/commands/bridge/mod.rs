@@ -1,7 +1,10 @@
 //! `bridge`: JSON-RPC on standard input and output, one message a line.
 
+mod calls;
+
 use std::io;
 
+use self::calls::Calls;
 use super::plugin::Source;
 use crate::context::Context;
 use crate::failure::{Failure, Result};
@@ -26,19 +29,21 @@ impl Bridge {
         };
         let mut stdin = io::stdin().lock();
         skip_byte_order_mark(&mut stdin).map_err(unreadable)?;
-        let mut lines = Lines::new(stdin, 1);
-        while let Some((number, message)) = lines.next().map_err(unreadable)? {
-            let Some(reply) = bridge.handle(message).await else { continue };
-            match context.out.line(&reply).and_then(|()| context.out.flush()) {
-                // Unlike a listing that is cut short, this may leave writes undone.
-                Err(Failure::ClosedPipe) => {
-                    let message =
-                        format!("standard output is closed; no line after {number} was run");
-                    return Err(Failure::new(message));
-                }
-                sent => sent?,
+        let (mut lines, mut calls, mut last) = (Lines::new(stdin, 1), Calls::new(bridge), 0);
+        let answer_all = async {
+            while let Some((number, message)) = lines.next().map_err(unreadable)? {
+                calls.collect()?;
+                last = number;
+                calls.answer(message.to_vec()).await?;
             }
+            calls.finish().await
+        };
+        match answer_all.await {
+            // Unlike a listing that is cut short, this may leave writes undone.
+            Err(Failure::ClosedPipe) => Err(Failure::new(format!(
+                "standard output is closed; no line after {last} was run"
+            ))),
+            answered => answered,
         }
-        Ok(())
     }
 }
