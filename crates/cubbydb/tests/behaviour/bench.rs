@@ -27,6 +27,13 @@ pub(crate) fn app(version: &str, docs: Value) -> Manifest {
     manifest(json!({ "slug": "app", "version": version, "storage": { "docs": docs } }))
 }
 
+/// [`app`] with a feed of `docs`, and the queue `jobs` with these settings.
+pub(crate) fn live_app(version: &str, jobs: Value) -> Manifest {
+    let storage =
+        json!({ "docs": { "changes": true, "uniqueIndexes": ["u"] }, "jobs": { "queue": jobs } });
+    manifest(json!({ "slug": "app", "version": version, "storage": storage }))
+}
+
 pub(crate) fn manifest(json: Value) -> Manifest {
     Manifest::parse(&json.to_string()).unwrap()
 }
@@ -83,6 +90,12 @@ impl Bench {
     /// Loads [`app`] with these indexes.
     pub(crate) async fn indexed(&self, indexes: Value) -> Client {
         self.load(app("1.0.0", json!({ "indexes": indexes }))).await
+    }
+
+    /// Loads [`live_app`], and gives its collection and its queue, which delivers a message twice.
+    pub(crate) async fn live(&self) -> (Client, Client) {
+        let docs = self.load(live_app("1.0.0", json!({ "maxAttempts": 2 }))).await;
+        (docs.clone(), docs.queue("jobs"))
     }
 
     /// Loads [`app`] with an index on `tags[]` and a search of `text`.

@@ -27,6 +27,7 @@ mod order;
 mod outside_writes;
 mod pages;
 mod processes;
+mod queues;
 mod quotas;
 mod ranking;
 mod revisions;
@@ -69,6 +70,7 @@ pub(crate) const TOPICS: &[&[Case]] = &[
     outside_writes::CASES,
     pages::CASES,
     processes::CASES,
+    queues::CASES,
     quotas::CASES,
     ranking::CASES,
     revisions::CASES,

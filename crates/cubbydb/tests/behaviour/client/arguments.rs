@@ -5,8 +5,8 @@ use std::ops::Bound::{Excluded, Included};
 use std::time::Duration;
 
 use cubbydb::{
-    Aggregate, Collection, Filter, Kv, Operand, Plugin, Query, Result, Revision, Search, Update,
-    field,
+    Aggregate, Collection, Filter, Kv, Operand, Plugin, Query, Result, Revision, Search, Since,
+    Update, field,
 };
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -37,7 +37,20 @@ impl Arguments<'_> {
     }
 
     pub(super) fn ttl(self) -> Option<Duration> {
-        self.get("ttlMs").map(Duration::from_millis)
+        self.time("ttlMs")
+    }
+
+    pub(super) fn time(self, name: &str) -> Option<Duration> {
+        self.get(name).map(Duration::from_millis)
+    }
+
+    pub(super) fn since(self) -> Since {
+        let since = match self.get::<String>("after") {
+            Some(after) if after == "now" => Since::now(),
+            after => after.map_or(Since::start(), Since::cursor),
+        };
+        let since = self.get("limit").into_iter().fold(since, Since::limit);
+        self.time("waitMs").into_iter().fold(since, Since::wait)
     }
 
     pub(super) fn kv(self, plugin: &Plugin) -> Kv {

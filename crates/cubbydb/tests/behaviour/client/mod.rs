@@ -4,6 +4,7 @@
 //! where the spelling matters.
 
 mod arguments;
+mod queues;
 mod shorthand;
 mod steps;
 mod typed;
@@ -49,26 +50,36 @@ impl Refusal {
     }
 }
 
-/// One collection of a plugin, or its key-value store.
+/// One collection or queue of a plugin, or its key-value store.
 #[derive(Clone)]
 pub(crate) struct Client {
     pub(crate) plugin: Plugin,
     transport: Transport,
-    /// `None` for the key-value store.
-    collection: Option<String>,
+    target: Target,
+}
+
+#[derive(Clone)]
+enum Target {
+    Collection(String),
+    Queue(String),
+    Kv,
 }
 
 impl Client {
     pub(crate) fn new(plugin: Plugin, transport: Transport) -> Self {
-        Self { plugin, transport, collection: Some("docs".to_owned()) }
+        Self { plugin, transport, target: Target::Collection("docs".to_owned()) }
     }
 
     pub(crate) fn collection(&self, name: &str) -> Self {
-        Self { collection: Some(name.to_owned()), ..self.clone() }
+        Self { target: Target::Collection(name.to_owned()), ..self.clone() }
+    }
+
+    pub(crate) fn queue(&self, name: &str) -> Self {
+        Self { target: Target::Queue(name.to_owned()), ..self.clone() }
     }
 
     pub(crate) fn kv(&self) -> Self {
-        Self { collection: None, ..self.clone() }
+        Self { target: Target::Kv, ..self.clone() }
     }
 
     /// The result's exact text. The key-value store answers to a collection's names too: `put` for
@@ -91,18 +102,20 @@ impl Client {
 
     fn address(&self, method: &str, params: impl Display) -> (String, Params) {
         let mut params: Params = serde_json::from_str(&params.to_string()).unwrap();
-        let method = if let Some(name) = &self.collection {
-            params.insert("collection".to_owned(), serde_json::value::to_raw_value(name).unwrap());
-            format!("storage.{method}")
-        } else {
-            for (from, to) in [("id", "key"), ("data", "value")] {
-                if let Some(value) = params.shift_remove(from) {
-                    params.insert(to.to_owned(), value);
+        let (family, member, name) = match &self.target {
+            Target::Collection(name) => ("storage", "collection", name),
+            Target::Queue(name) => ("queue", "queue", name),
+            Target::Kv => {
+                for (from, to) in [("id", "key"), ("data", "value")] {
+                    if let Some(value) = params.shift_remove(from) {
+                        params.insert(to.to_owned(), value);
+                    }
                 }
+                return (format!("kv.{}", if method == "put" { "set" } else { method }), params);
             }
-            format!("kv.{}", if method == "put" { "set" } else { method })
         };
-        (method, params)
+        params.insert(member.to_owned(), serde_json::value::to_raw_value(name).unwrap());
+        (format!("{family}.{method}"), params)
     }
 
     async fn transmit(&self, method: &str, params: &Params) -> Result<String, Refusal> {

@@ -95,6 +95,28 @@ impl Client {
         page.items.into_iter().map(|item| item.id).collect::<Vec<_>>().join(" ")
     }
 
+    /// Sends a message whose body is its id.
+    pub(crate) async fn post(&self, id: &str) {
+        assert_eq!(self.call("send", json!({ "id": id, "body": id })).await, id);
+    }
+
+    pub(crate) async fn receive(&self, params: Value) -> Vec<Value> {
+        serde_json::from_value(self.call("receive", params).await).unwrap()
+    }
+
+    /// Leases the next message, which must have this id, for a second.
+    pub(crate) async fn receipt_of(&self, id: &str) -> String {
+        let delivery = self.receive(json!({ "leaseMs": 1000 })).await.pop().expect("none is due");
+        assert_eq!(delivery["id"], id);
+        delivery["receipt"].as_str().unwrap().to_owned()
+    }
+
+    /// The numbers of ready, delayed, leased and dead messages.
+    pub(crate) async fn states(&self) -> [u64; 4] {
+        let stats = self.call("stats", "{}").await;
+        ["ready", "delayed", "leased", "dead"].map(|state| stats[state].as_u64().unwrap())
+    }
+
     /// Every id, in creation order.
     pub(crate) async fn ids(&self) -> String {
         self.matching(json!({})).await

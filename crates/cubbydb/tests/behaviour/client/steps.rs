@@ -4,9 +4,9 @@ use cubbydb::{Outcome, Plugin, Result, Step, StepResult};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Params;
 use super::arguments::{Arguments, Json};
 use super::typed::{applied, set, text, updated};
+use super::{Params, queues};
 
 #[derive(Deserialize)]
 struct Call {
@@ -28,6 +28,9 @@ pub(super) async fn atomic(plugin: &Plugin, p: Arguments<'_>) -> Result<String> 
 
 fn step(plugin: &Plugin, Call { method, params }: &Call) -> Result<Step> {
     let p = Arguments(params);
+    if let Some(method) = method.strip_prefix("queue.") {
+        return queues::step(plugin, method, p);
+    }
     let expected = p.expected()?;
     if let Some(method) = method.strip_prefix("kv.") {
         let (kv, key) = (p.kv(plugin), p.string("key"));
@@ -61,6 +64,7 @@ fn result((call, result): (&Call, StepResult)) -> String {
     match call.method.split_once('.').unwrap().1 {
         "compareAndSet" => set(result.revision().cloned()),
         "compareAndDelete" => applied(true),
+        "send" => text(result.message_id()),
         "updateIf" | "upsert" => updated(result.document::<Json>().unwrap()),
         "deleteWhere" | "updateWhere" => text(result.count()),
         _ => text(result.existed()),

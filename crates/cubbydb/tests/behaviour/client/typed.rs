@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::arguments::{Arguments, Json};
-use super::{Params, Refusal, steps};
+use super::{Params, Refusal, queues, steps};
 
 #[derive(Serialize, Deserialize)]
 struct Item {
@@ -26,6 +26,7 @@ pub(super) async fn send(
     let result = match method.split_once('.') {
         None => steps::atomic(plugin, params).await,
         Some(("kv", method)) => kv(&params.kv(plugin), method, params).await,
+        Some(("queue", method)) => queues::call(plugin, method, params).await,
         Some((_, method)) => match params.collection(plugin) {
             Ok(collection) => storage(&collection, method, params).await,
             Err(error) => Err(error),
@@ -71,6 +72,7 @@ async fn storage(docs: &Collection<Json>, method: &str, p: Arguments<'_>) -> Res
         "describe" => text(docs.describe(&id()).await?),
         "expire" => text(docs.expire(&id(), p.ttl()).await?),
         "search" => text(docs.search(p.search()).await?),
+        "changes" => text(docs.changes(p.since()).await?),
         "aggregate" => text(docs.aggregate(p.aggregate()).await?),
         "query" => text(docs.query(p.query()).await?),
         "explain" => text(docs.examine(p.query()).await?),
