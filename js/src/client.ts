@@ -6,6 +6,7 @@ import * as check from "./context/checks.js";
 import { invalid } from "./context/failures.js";
 import { storageContext } from "./context/index.js";
 import { Order } from "./context/order.js";
+import { LONGEST_TIMER_MS, after } from "./context/polling.js";
 import { provider } from "./context/provider.js";
 import { RemoteLanes } from "./context/remote.js";
 import { type ErrorCode, StorageError } from "./errors.js";
@@ -15,13 +16,13 @@ import type { FullProvider, StorageContext, StorageDeclaration, StorageProvider 
 export * from "./portable.js";
 
 export interface ConnectOptions {
-  /** How long to wait for a reply, from when the call is sent. A minute by default. */
+  /** How long to wait for a reply, from when the call is sent, beyond its `waitMs`. A minute by default. */
   timeoutMs?: number;
   /** Replaces the global `fetch`, for a service binding or a proxy. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
 }
 
-/** A plugin's token reaches `storage`, `kv`, `settings` and `atomic`. The host's reaches `provider`. */
+/** A plugin's token reaches `storage`, `queues`, `kv`, `settings` and `atomic`. The host's reaches `provider`. */
 export interface Connection<S extends StorageDeclaration = StorageDeclaration> extends StorageContext<S> {
   readonly provider: StorageProvider;
 }
@@ -33,6 +34,11 @@ export interface FullConnection<S extends StorageDeclaration = StorageDeclaratio
 
 /** Node's codes for failures that come before anything is sent. */
 const NOT_SENT = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"];
+
+/** The longest that a server lets a call wait. */
+const WAIT_MS = 30_000;
+/** The time that a stopped `receive` has for a reply that is on its way. Aborted, it would leave its messages leased. */
+const GRACE_MS = 100;
 
 function failure(code: ErrorCode, message: string, cause?: unknown): StorageError {
   return new StorageError(message, { code, retryable: code === "STORAGE_UNAVAILABLE" }, { cause });
@@ -77,9 +83,11 @@ export function connect<S extends StorageDeclaration = StorageDeclaration>(
   if (!(timeoutMs > 0 && timeoutMs < 2 ** 31)) throw invalid("timeoutMs must be above 0 and below 2^31");
   const headers = { authorization: `Bearer ${token.trim()}`, "content-type": "application/json" };
 
-  const send: Send = async (body, writes) => {
+  const send: Send = async (body, writes, { waitMs = 0, stop }) => {
     const abort = new AbortController();
-    const timer = setTimeout(() => abort.abort(), timeoutMs);
+    const allowedMs = Math.min(timeoutMs + Math.min(waitMs, WAIT_MS), LONGEST_TIMER_MS);
+    const undo = [after(allowedMs, () => abort.abort())];
+    if (stop) undo.push(stop.on(() => undo.push(after(writes ? GRACE_MS : 0, () => abort.abort()))));
     let response: Response, reply: unknown;
     try {
       response = await (post ?? fetch)(rpc, { method: "POST", headers, body, redirect: "manual", signal: abort.signal });
@@ -87,10 +95,10 @@ export function connect<S extends StorageDeclaration = StorageDeclaration>(
       reply = await (response.headers.get("content-type")?.includes("json") ? response.json() : response.text());
     } catch (cause) {
       const code = (cause as { cause?: { code?: string } } | undefined)?.cause?.code ?? "";
-      const what = abort.signal.aborted ? `no reply came in ${timeoutMs} ms` : "the connection to the server failed";
+      const what = abort.signal.aborted ? `no reply came in ${allowedMs} ms` : "the connection to the server failed";
       throw noReply(what, writes && !NOT_SENT.includes(code), cause);
     } finally {
-      clearTimeout(timer);
+      for (const step of undo) step();
     }
     if (Object(reply).jsonrpc !== "2.0") throw foreignAnswer(response.status, writes);
     return reply as Reply;

@@ -1,6 +1,7 @@
 /** All that the package gives a plugin. Each type extends one of `types.ts`, which is the least that a mock needs. */
 
-import type { DocumentOf, FieldsOf, StepOf } from "./shapes.js";
+import type { PluginQueues, QueueStep } from "./queues.js";
+import type { DocumentOf, FieldsOf, Signal, StepOf, UnlessQueue } from "./shapes.js";
 import type { Filter } from "./terms.js";
 import type * as least from "./types.js";
 
@@ -39,6 +40,29 @@ export interface Description {
   expiresAt: number | null;
 }
 
+/** A document as it now is, or its absence. */
+export type Change<T = unknown> = { id: string; data: T; deleted?: never } | { id: string; data?: never; deleted: true };
+
+export interface ChangePage<T = unknown> {
+  changes: Change<T>[];
+  /** Where to go on after these changes, also in another process. */
+  cursor: string;
+  hasMore: boolean;
+}
+
+export interface ChangesOptions {
+  /** A cursor, or `"now"`. Without it, the feed starts with every present document. */
+  after?: string | null | undefined;
+  /** 100 by default, and at most. */
+  limit?: number | undefined;
+  /** How long to wait if there is no change, up to 30 seconds. */
+  waitMs?: number | undefined;
+}
+
+export interface WatchOptions extends Omit<ChangesOptions, "waitMs"> {
+  signal?: Signal | undefined;
+}
+
 export interface FullCollection<T = unknown, F extends string = string> extends least.StorageCollection<T, F> {
   describe(id: string): Promise<Description | null>;
   /** Sets the expiry, or with `null` clears it, and keeps the document. Gives whether it existed. */
@@ -58,6 +82,10 @@ export interface FullCollection<T = unknown, F extends string = string> extends 
   count(where?: Filter<F>): Promise<number>;
   /** The documents that have the words of `text`, which is never syntax: best first, and then newest first. */
   search(text: string, options?: SearchOptions<F>): Promise<least.PaginatedResult<Hit<T>>>;
+  /** A page of the change feed, which the collection must declare. */
+  changes(options?: ChangesOptions): Promise<ChangePage<T>>;
+  /** Each page that has changes, as it comes, until `signal` aborts or the store closes. */
+  watch(options?: WatchOptions): AsyncIterableIterator<ChangePage<T>>;
 }
 
 export interface FullKVAccess extends least.KVAccess {
@@ -68,7 +96,7 @@ export interface FullKVAccess extends least.KVAccess {
 
 export type FullPluginStorage<S extends least.StorageDeclaration = least.StorageDeclaration> = {
   readonly [Name in keyof S]: S[Name] extends least.CollectionDeclaration<infer T, infer F>
-    ? FullCollection<T, F>
+    ? UnlessQueue<S[Name], FullCollection<T, F>>
     : FullCollection;
 };
 
@@ -79,17 +107,19 @@ interface CollectionSteps<T, F extends string> {
   "storage.deleteWhere": { where: Filter<F> };
 }
 
-/** Also a change of expiry, or a write of all that a filter matches. */
+/** Also a change of expiry, a write of all that a filter matches, or a queue's step. */
 export type FullAtomicStep<S extends least.StorageDeclaration = least.StorageDeclaration> =
   | least.AtomicStep<S>
+  | QueueStep<S>
   | { [Name in keyof S]: StepOf<CollectionSteps<DocumentOf<S[Name]>, FieldsOf<S[Name]>>, { collection: Name }> }[keyof S]
   | { method: "kv.expire"; params: { key: string; ttlMs: number | null } };
 
 export interface FullStorageContext<S extends least.StorageDeclaration = least.StorageDeclaration> extends least.StorageContext<S> {
   readonly storage: FullPluginStorage<S>;
+  readonly queues: PluginQueues<S>;
   readonly kv: FullKVAccess;
   readonly settings: FullKVAccess;
-  /** Applies writes across the collections and the key-value store, in order, all or nothing. */
+  /** Applies writes across the collections, the queues and the key-value store, in order, all or nothing. */
   atomic(steps: readonly FullAtomicStep<S>[]): Promise<least.AtomicResult>;
 }
 

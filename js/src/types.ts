@@ -1,6 +1,6 @@
 /** The types that plugins and hosts are written against. */
 
-import type { ByField, DocumentOf, StepOf } from "./shapes.js";
+import type { ByField, DocumentOf, StepOf, UnlessQueue } from "./shapes.js";
 
 export interface RangeFilter {
   gt?: number | string | undefined;
@@ -189,21 +189,38 @@ export interface TextIndex<F extends string = string> {
   language?: string;
 }
 
+/** A queue's settings. */
+export interface Retries {
+  /** The deliveries after which a message is dead. 8 by default. */
+  maxAttempts?: number;
+  /** The wait before the second delivery, which doubles for each later one. 1,000 by default. */
+  backoffMs?: number;
+}
+
 /** A collection's indexes, as a manifest writes them. `T` is the type of its documents. */
 export interface CollectionDeclaration<T = unknown, F extends string = string> {
   indexes?: readonly (string | readonly string[])[];
   uniqueIndexes?: readonly (string | readonly string[])[];
   search?: TextIndex;
+  /** Whether it has a change feed. */
+  changes?: boolean;
+  /** Makes it a queue, which has none of the above. */
+  queue?: Retries;
   /** These carry `T` and `F`, and are never there at run time. */
   readonly [documents]?: T;
   readonly [fields]?: readonly F[];
+}
+
+/** `T` is the type of its messages' bodies. */
+export interface QueueDeclaration<T = unknown> extends CollectionDeclaration<T> {
+  queue: Retries;
 }
 
 export type StorageDeclaration = Record<string, CollectionDeclaration>;
 
 export type PluginStorage<S extends StorageDeclaration = StorageDeclaration> = {
   readonly [Name in keyof S]: S[Name] extends CollectionDeclaration<infer T, infer F>
-    ? StorageCollection<T, F>
+    ? UnlessQueue<S[Name], StorageCollection<T, F>>
     : StorageCollection;
 };
 

@@ -54,7 +54,7 @@ export class HostCollections {
       const earlier = this.#changes;
       return this.#order.of(id, (...ordered) => this.#send(id, earlier, ordered))(...request);
     };
-    return collection(calls(send), name);
+    return collection(calls(send, this.#order.lifetime), name);
   }
 
   async #send(id: string, earlier: Promise<unknown>, request: [string, boolean, Call]): Promise<Reply> {

@@ -4,8 +4,13 @@ import process from "node:process";
 import { fromWire } from "../context/failures.js";
 import { ADDON, nativeFile, requireFrom, unsupported } from "./file.js";
 
+/** Ends the wait of the call that it was given to. */
+interface NativeInterrupt {
+  fire(): void;
+}
+
 export interface NativeBridge {
-  handle(message: string, mayStart: boolean): string | Promise<string>;
+  handle(message: string, mayStart: boolean, interrupt?: NativeInterrupt): string | Promise<string>;
   describe(): string;
 }
 
@@ -26,6 +31,7 @@ export interface NativeStore {
   backup(file: string): Promise<string>;
   /** The options are `{ replace?: boolean, leaveKvOf?: string[], leaveSettings?: boolean }`. Gives the report. */
   migrateFromEmDash(source: string, optionsJson: string): Promise<string>;
+  endWaits(): void;
   close(): Promise<void>;
 }
 
@@ -50,6 +56,7 @@ interface Addon {
   onWarning(listener: (message: string) => void): void;
   /** With `receiving`, the store may hold a move that did not finish. */
   Store: { open(url: string, receiving?: boolean): Promise<NativeStore> };
+  Interrupt: new () => NativeInterrupt;
   Home: { find(name: string | undefined, path: string | undefined): Promise<NativeHome> };
   BlockingProvider: Record<"forFile" | "forUrl", (location: string) => NativeBlockingProvider>;
 }

@@ -5,6 +5,8 @@ import { closer, exact, refuseExtra } from "../context/arguments.js";
 import * as check from "../context/checks.js";
 import { type Loaded, pluginContext } from "../context/index.js";
 import { encode } from "../context/json.js";
+import { Lanes } from "../context/lanes.js";
+import { Lifetime } from "../context/lifetime.js";
 import { Order } from "../context/order.js";
 import { provider } from "../context/provider.js";
 import type { FullCollection, FullPluginContext } from "../full.js";
@@ -67,7 +69,7 @@ export interface Store {
   /** The host's own keys. Its `close` closes the store. */
   readonly provider: StorageProvider;
   readonly retention: Retention;
-  /** Waits for the earlier calls. Later ones fail. */
+  /** Ends long polls and loops, and waits for the earlier calls. Later ones fail. */
   close(): Promise<void>;
 }
 
@@ -80,7 +82,7 @@ export interface FullStore extends Store, Upkeep {
   ): Promise<FullLoadedPlugin<S>>;
   /** An installed plugin, as any process last loaded it. */
   plugin<S extends StorageDeclaration = StorageDeclaration>(id: string): Promise<FullPluginContext<S> | null>;
-  /** Adds indexes and a search to `PLUGIN/COLLECTION`, in place of any earlier additions. They serve `collection` alone. */
+  /** Adds indexes, a search or a feed to `PLUGIN/COLLECTION`, in place of any earlier additions. They serve `collection` alone. */
   extend(path: string, additions: Additions): Promise<LoadReport>;
   /** The host's own handle on `PLUGIN/COLLECTION`, with all that is declared and added, now or later. */
   collection<T = unknown, F extends string = string>(path: string): FullCollection<T, F>;
@@ -130,11 +132,19 @@ function manifestSource(manifest: Manifest | string | URL): [source: string, isP
 }
 
 function store(native: NativeStore): FullStore {
-  const order = new Order();
-  const close = closer(async () => order.closing(() => settled(native.close())));
+  const lifetime = new Lifetime();
+  const order = new Order(new Lanes(), lifetime);
+  const close = closer(async () => {
+    lifetime.closing.stop();
+    return order.closing(async () => {
+      native.endWaits();
+      await lifetime.released();
+      await settled(native.close());
+    });
+  });
   function context<S extends StorageDeclaration>(bridge: NativeBridge): FullLoadedPlugin<S> {
     const loaded: Loaded & { report: LoadReport } = JSON.parse(bridge.describe());
-    const ctx = pluginContext(order.of(loaded.id, sender(bridge)), loaded, consoleLog(loaded.id));
+    const ctx = pluginContext(order.of(loaded.id, sender(bridge)), loaded, consoleLog(loaded.id), lifetime);
     return { ...ctx, report: loaded.report } as FullLoadedPlugin<S>;
   }
 

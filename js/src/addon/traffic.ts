@@ -2,7 +2,7 @@
 
 import { setImmediate } from "node:timers";
 import type { Reply, Send } from "../context/calls.js";
-import type { NativeBridge } from "./native.js";
+import { type NativeBridge, addon } from "./native.js";
 
 /** Brief calls need no turn of the event loop. So that timers and I/O get theirs, they may run for this long. */
 const TURN_MS = 4;
@@ -43,8 +43,10 @@ async function later(reply: Promise<string>): Promise<Reply> {
 }
 
 export function sender(bridge: NativeBridge): Send {
-  return (message, writes) => {
-    const reply = bridge.handle(message, hasTime() && (!writes || isFirstWrite()));
-    return typeof reply === "string" ? JSON.parse(reply) : later(reply);
+  return (message, writes, { stop }) => {
+    const interrupt = stop && new (addon().Interrupt)();
+    const reply = bridge.handle(message, hasTime() && (!writes || isFirstWrite()), interrupt);
+    if (typeof reply === "string") return JSON.parse(reply);
+    return stop ? later(reply).finally(stop.on(() => interrupt?.fire())) : later(reply);
   };
 }

@@ -4,11 +4,12 @@ import { fileURLToPath } from "node:url";
 import { exact } from "../context/arguments.js";
 import * as check from "../context/checks.js";
 import type { Order } from "../context/order.js";
+import type { QueueStats } from "../queues.js";
 import type { CollectionDeclaration } from "../types.js";
 import { type NativeStore, settled } from "./native.js";
 
 /** What a host adds to a plugin's collection. No index can be unique, as it would refuse the plugin's writes. */
-export type Additions = Pick<CollectionDeclaration, "indexes" | "search">;
+export type Additions = Pick<CollectionDeclaration, "indexes" | "search" | "changes">;
 
 /** A plugin that the store holds data for. */
 export interface PluginInfo {
@@ -33,8 +34,16 @@ export interface Usage {
   expired: number;
 }
 
+interface PluginUsage extends Usage {
+  indexBytes: number;
+  collections: Record<string, Usage>;
+  /** Only for a plugin that has queues. */
+  queues?: Record<string, Usage & QueueStats>;
+  kv: Usage;
+}
+
 export interface Stats extends Usage {
-  plugins: Record<string, Usage & { indexBytes: number; collections: Record<string, Usage>; kv: Usage }>;
+  plugins: Record<string, PluginUsage>;
   /** The host's keys. Those without a namespace are under `""`. */
   namespaces: Record<string, Usage>;
   /** The whole database. Only SQLite tells how much of it is the WAL, and how much is empty pages. */

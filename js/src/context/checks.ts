@@ -74,6 +74,7 @@ const OPTIONS = new Map<string, Check>([
   ["set", (value, what) => plain(value, what, (member) => member)],
   ["delta", (value, what) => plain(value, what, delta)],
   ["create", (value) => value],
+  ["body", (value) => value],
   ...FIELD_LISTS.map((name): [string, Check] => [name, fields]),
 ]);
 
@@ -94,6 +95,11 @@ export function options(value: unknown = {}, positional = POSITIONAL): Params {
 
 function parameter(value: unknown, name: string): unknown {
   return name === "data" || name === "value" ? value : option(value, name);
+}
+
+/** An item of `sendMany`. */
+export function message(value: unknown): Params {
+  return plain(value, "a message", option);
 }
 
 /** A step of `atomic`, whose parameters are those of the call of its name. */

@@ -3,8 +3,9 @@
 import type { FullCollection } from "../full.js";
 import type { PaginatedResult } from "../types.js";
 import { exact, refuseExtra } from "./arguments.js";
-import type { Calls } from "./calls.js";
+import { type Calls, waiting } from "./calls.js";
 import * as check from "./checks.js";
+import { watch } from "./watch.js";
 
 interface Item {
   id: string;
@@ -23,13 +24,25 @@ function checkItem(given: unknown): unknown {
   return typeof item.toJSON === "function" ? { id, toJSON: () => item.toJSON?.() } : { ...item };
 }
 
+/** The options of an iterator are read when it is made, and a refusal waits for the first item. */
+function iterator<T>(name: string, args: unknown[], make: () => AsyncIterableIterator<T>): AsyncIterableIterator<T> {
+  try {
+    refuseExtra(name, 1, args);
+    return make();
+  } catch (error) {
+    return (async function* () {
+      yield await Promise.reject<T>(error);
+    })();
+  }
+}
+
 export function collection(calls: Calls, name: string): FullCollection {
   const read = <T>(method: string, params: check.Params): Promise<T> =>
     calls.read(`storage.${method}`, { collection: name, ...params });
   const write = <T>(method: string, params: check.Params): Promise<T> =>
     calls.write(`storage.${method}`, { collection: name, ...params });
 
-  const methods = exact<Omit<FullCollection, "putMany" | "iterate">>({
+  const methods = exact<Omit<FullCollection, "putMany" | "iterate" | "watch">>({
     get: async (id) => read("get", { id: checkId(id) }),
     exists: async (id) => read("exists", { id: checkId(id) }),
     getVersioned: async (id) => read("getVersioned", { id: checkId(id) }),
@@ -57,14 +70,17 @@ export function collection(calls: Calls, name: string): FullCollection {
     count: async (where) => read("count", check.options({ where })),
     search: async (text, options) =>
       read("search", { text: check.text(text, "the text of a search"), ...check.options(options, ["collection", "text"]) }),
+    async changes(options) {
+      const params = { collection: name, ...check.options(options) };
+      return calls.read("storage.changes", params, waiting(params));
+    },
     async getMany(ids) {
       const found = await read<Item[]>("getMany", { ids: checkIds(ids) });
       return new Map(found.map(({ id, data }) => [id, data]));
     },
   });
 
-  async function* pages(checked: () => check.Params): AsyncIterableIterator<Item> {
-    const params = checked();
+  async function* pages(params: check.Params): AsyncIterableIterator<Item> {
     params["limit"] ??= PAGE_ITEMS;
     do {
       const page = await read<PaginatedResult<Item>>("query", params);
@@ -81,17 +97,7 @@ export function collection(calls: Calls, name: string): FullCollection {
       await write("putMany", { items: check.list(items, "the items", checkItem) });
     },
 
-    // The options are read now, and a refusal waits for the first item.
-    iterate(...args) {
-      try {
-        refuseExtra("iterate", 1, args);
-        const params = check.options(args[0]);
-        return pages(() => params);
-      } catch (error) {
-        return pages(() => {
-          throw error;
-        });
-      }
-    },
+    iterate: (...args) => iterator("iterate", args, () => pages(check.options(args[0]))),
+    watch: (...args) => iterator("watch", args, () => watch(calls, name, args[0])),
   });
 }

@@ -18,6 +18,9 @@ export function quoted(text: string): string {
   return JSON.stringify(text.length > 100 ? `${text.slice(0, 100)}…` : text);
 }
 
+/** With U+FFFD for half a character. */
+export const wellFormed = (text: string): string => text.replace(/\p{Surrogate}/gu, "\uFFFD");
+
 function survives(value: unknown): boolean {
   switch (typeof value) {
     case "number":

@@ -7,7 +7,7 @@
  */
 
 /** Neighbours with the same mode go together, unless that mode is "alone". */
-export type Mode = "alone" | "shared" | "reading" | "writing";
+export type Mode = "alone" | "shared" | "reading" | "writing" | "naming" | "leasing";
 
 /** Names a call's lanes. It is run later, or never, so it must read nothing that the caller can still change. */
 export type Claims = (join: (lane: string, mode: Mode) => void) => void;

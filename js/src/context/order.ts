@@ -1,8 +1,9 @@
 /** Which calls through one store, or one connection, must take effect in the order made. */
 
-import type { Call, Send } from "./calls.js";
+import { type Call, type Send, inTurn } from "./calls.js";
 import type { Params } from "./checks.js";
-import { type Claims, Lanes } from "./lanes.js";
+import { type Claims, Lanes, type Mode } from "./lanes.js";
+import type { Lifetime } from "./lifetime.js";
 
 type Join = Parameters<Claims>[0];
 type Work<T> = () => T | Promise<T>;
@@ -50,30 +51,58 @@ function joiner(owner: string): (join: Join, call: Partial<Call>, writes: boolea
   };
 }
 
+/** The ids of messages that a call on a queue names. */
+function messageIds({ id, ids, messages }: Params): unknown[] {
+  const named = Array.isArray(messages) ? messages.map((message) => message.id) : [ids ?? id].flat();
+  return named.filter((one) => typeof one === "string");
+}
+
+/**
+ * On a queue, calls of one kind go together and the kinds take turns. A receipt does not tell its message's id, so the
+ * calls that name ids are a kind of their own: a `send` must not overtake the `ack` that frees its id.
+ */
+function joinQueues(join: Join, owner: string, steps: Partial<Call>[], writes: boolean): void {
+  if (steps.length === 0) return;
+  const kinds = new Map<string, Mode>();
+  for (const { method, params = {} } of steps) {
+    const [name, ids] = [`${owner} ${params["queue"]}`, messageIds(params)];
+    let kind: Mode = writes ? "writing" : "reading";
+    if (method === "queue.receive") kind = "leasing";
+    if (ids.length > 0) kind = "naming";
+    kinds.set(name, (kinds.get(name) ?? kind) === kind ? kind : "alone");
+    for (const key of [ids, params["receipts"] ?? params["receipt"] ?? []].flat()) join(`key ${name} ${key}`, "alone");
+  }
+  for (const [name, kind] of kinds) join(`queue ${name}`, kind);
+}
+
+const isOnQueue = ({ method }: Partial<Call>): boolean => typeof method === "string" && method.startsWith("queue.");
+
 export class Order {
   readonly #lanes: Lanes;
   /** Every call is in the lane of the current era. A sweep waits in that lane, and starts a new one behind it. */
   #era = "era 0";
   #sweeps = 0;
+  readonly lifetime: Lifetime | undefined;
 
-  constructor(lanes = new Lanes()) {
+  constructor(lanes = new Lanes(), lifetime?: Lifetime) {
     this.#lanes = lanes;
+    this.lifetime = lifetime;
   }
 
   /** Keeps the calls of one plugin, or of the host, in order. All the contexts of an owner share its lanes. */
   of(owner: string, send: Send): Send {
     const [own, joinCollection] = [`owner ${owner}`, joiner(owner)];
-    return (message, writes, call) =>
-      this.#lanes.run(
-        (join) => {
-          join(this.#era, "shared");
-          join(own, "shared");
-          const steps = call.method === "atomic" ? widestFirst(call.params["steps"] as Partial<Call>[]) : [call];
-          // The bridge refuses a malformed step, but only once its turn has come.
-          for (const step of steps) joinCollection(join, step, writes);
-        },
-        () => send(message, writes, call),
-      );
+    return (message, writes, call) => {
+      const claims: Claims = (join) => {
+        join(this.#era, "shared");
+        join(own, "shared");
+        const steps = call.method === "atomic" ? widestFirst(call.params["steps"] as Partial<Call>[]) : [call];
+        // The bridge refuses a malformed step, but only once its turn has come.
+        joinQueues(join, owner, steps.filter(isOnQueue), writes);
+        for (const step of steps) if (!isOnQueue(step)) joinCollection(join, step, writes);
+      };
+      return inTurn((work) => this.#lanes.run(claims, work), call, () => send(message, writes, call), this.lifetime);
+    };
   }
 
   /** Loads or finds a plugin. A build of its indexes may be long, so only removals and additions wait for it. */

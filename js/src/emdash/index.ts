@@ -14,7 +14,7 @@ export * from "emdash/astro";
 export interface CubbyDBSettings {
   /** Where the store is. By default `CUBBYDB_URL`, or else beside the site's own database. */
   url?: string | undefined;
-  /** Indexes and searches that the site adds to its plugins' collections, by `PLUGIN/COLLECTION`. */
+  /** Indexes, searches and feeds that the site adds to its plugins' collections, by `PLUGIN/COLLECTION`. */
   extend?: Record<string, Additions> | undefined;
 }
 

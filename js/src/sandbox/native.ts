@@ -12,6 +12,8 @@ export type Level = "debug" | "info" | "warn" | "error";
 export interface Native {
   /** Starts a call to the bridge or, given its number, to one of the host's functions. */
   call(id: number, message: string, hostFunction: number | null): void;
+  /** Makes that call answer, if it is a long poll that is waiting. */
+  endWait(id: number): void;
   log(level: Level, line: string): void;
   /** Milliseconds on a clock that never goes back. */
   now(): number;

@@ -4,9 +4,11 @@
  * It shares a realm with the plugin, so nothing here is a defence: scope and limits are enforced in Rust.
  */
 
-import type { Send } from "../context/calls.js";
+import { type Send, inTurn } from "../context/calls.js";
 import { type Loaded, pluginContext } from "../context/index.js";
 import { Lanes } from "../context/lanes.js";
+import { Lifetime, Stop } from "../context/lifetime.js";
+import { abortGlobals } from "./abort.js";
 import { structuredClone } from "./clone.js";
 import { cryptoGlobals } from "./crypto.js";
 import { type Group, type Handler, handlers } from "./handlers.js";
@@ -22,7 +24,7 @@ export interface Runtime {
   /** Takes the module's default export, and gives the names of its hooks and of its routes. */
   adopt(plugin: unknown): string;
   invoke(group: Group, name: string, event: string): Promise<string>;
-  /** Marks a promise as one whose rejection the Rust side handles. */
+  /** Takes an invocation's promise, whose rejection the Rust side handles. Long polls and loops end with it. */
   expect(promise: Promise<unknown>): void;
   /** Hands over the reply to a call. */
   answer(id: number, reply: string): void;
@@ -56,19 +58,25 @@ export function start(native: Native, setup: string): Runtime {
       awaited.set(lastId, resolve);
     });
 
-  // Here every storage call follows the one before, whatever its key. So calls wait in the plugin's own memory, and
-  // the host holds one reply at a time.
+  const lifetime = new Lifetime();
+  function callBridge(message: string, stop: Stop | undefined): Promise<string> {
+    const [reply, id] = [call(message, null), lastId];
+    return stop ? reply.finally(stop.on(() => native.endWait(id))) : reply;
+  }
+
+  // Here every storage call follows the one before, whatever its key. So calls wait in the plugin's own memory.
   const lanes = new Lanes();
-  const send: Send = (message) =>
-    lanes.run(
-      (join) => join("storage", "alone"),
-      () => call(message, null).then(JSON.parse),
-    );
+  const send: Send = (message, _, manner) => {
+    const stop = manner.waitMs ? (manner.stop ?? lifetime.closing) : undefined;
+    const work = () => callBridge(message, stop).then(JSON.parse);
+    return inTurn((turn) => lanes.run((join) => join("storage", "alone"), turn), manner, work, lifetime);
+  };
 
   const [{ log, console }, clock] = [logs(native), timers(native)];
-  const globals = [clock.globals, urlGlobals(native), textGlobals(native), cryptoGlobals(native)];
+  const globals = [clock.globals, urlGlobals(native), textGlobals(native), cryptoGlobals(native), abortGlobals(clock.globals)];
   Object.assign(globalThis, { console, structuredClone }, ...globals);
-  const ctx = Object.freeze({ ...hostMembers(members, call), ...pluginContext(send, plugin, log) });
+  // Of the names that `ctx` has, a host can take only `queues`.
+  const ctx = Object.freeze({ ...pluginContext(send, plugin, log, lifetime), ...hostMembers(members, call) });
   let found: Record<Group, Map<string, Handler>>;
 
   return {
@@ -79,13 +87,16 @@ export function start(native: Native, setup: string): Runtime {
     async invoke(group, name, event) {
       return JSON.stringify(await found[group].get(name)!(JSON.parse(event), ctx)) ?? "null";
     },
-    expect: (promise) => void promise.catch(() => {}),
+    expect: (promise) => void promise.then(lifetime.closing.stop, lifetime.closing.stop),
     answer(id, reply) {
       awaited.get(id)?.(reply);
       awaited.delete(id);
     },
     tick: clock.tick,
-    finish: clock.clear,
+    finish() {
+      clock.clear();
+      lifetime.closing = new Stop();
+    },
     describe,
   };
 }

@@ -10,7 +10,8 @@ interface Timer {
 }
 
 export interface Timers {
-  globals: object;
+  globals: Record<"setTimeout" | "setInterval", (callback: () => void, delay?: number) => number> &
+    Record<"clearTimeout" | "clearInterval", (id: number) => void>;
   /** Runs the first timer if it is due. Gives the milliseconds until the next look, or nothing with no timers. */
   tick(): number | undefined;
   clear(): void;

@@ -17,21 +17,25 @@ function each(storage: StorageDeclaration, change: (declared: CollectionDeclarat
   return Object.fromEntries(Object.entries(storage).map(([name, declared]) => [name, change(declared)]));
 }
 
-/** Without the keys that EmDash ignores, and the indexes that it refuses. */
-function asEmDashReads({ indexes = [], uniqueIndexes = [] }: CollectionDeclaration): CollectionDeclaration {
-  return { indexes: indexes.filter(isValid), uniqueIndexes: uniqueIndexes.filter(isValid) };
+/** Without queues, the keys that EmDash ignores, and the indexes that it refuses. */
+function asEmDashReads(storage: StorageDeclaration): StorageDeclaration {
+  const collections = Object.fromEntries(Object.entries(storage).filter(([, declared]) => !declared.queue));
+  return each(collections, ({ indexes = [], uniqueIndexes = [] }) => ({
+    indexes: indexes.filter(isValid),
+    uniqueIndexes: uniqueIndexes.filter(isValid),
+  }));
 }
 
 /** A plugin as EmDash is shown it. EmDash indexes its own table too, and answers 503 for a plugin that has a term. */
 export function withoutTerms<Plugin extends Declared>(plugin: Plugin): Plugin {
-  return { ...plugin, storage: each(plugin.storage ?? {}, asEmDashReads) };
+  return { ...plugin, storage: asEmDashReads(plugin.storage ?? {}) };
 }
 
-/** EmDash leaves `search` out of a plugin in the standard format, so it is taken from the site's configuration. */
-export function withSearches(plugin: Declared, configured: Record<string, StorageDeclaration>): Declared {
+/** EmDash keeps only the indexes of a plugin in the standard format, so the rest is taken from the site's configuration. */
+export function asConfigured(plugin: Declared, configured: Record<string, StorageDeclaration>): Declared {
   const collections = Object.entries(plugin.storage ?? {}).map(([name, declared]) => {
-    const search = configured[plugin.id]?.[name]?.search;
-    return [name, search ? { ...declared, search } : declared];
+    const { search, changes, queue } = configured[plugin.id]?.[name] ?? {};
+    return [name, queue ? { queue } : { ...declared, ...(search && { search }), ...(changes && { changes }) }];
   });
   return { ...plugin, storage: Object.fromEntries(collections) };
 }
@@ -47,7 +51,7 @@ function* lessUnique(storage: StorageDeclaration): Iterable<StorageDeclaration> 
   for (const [name, declared] of Object.entries(storage)) {
     for (const index of declared.uniqueIndexes ?? []) yield { ...storage, [name]: plain(declared, [index]) };
   }
-  yield each(storage, (declared) => plain(declared, declared.uniqueIndexes ?? []));
+  yield each(storage, (declared) => (declared.uniqueIndexes ? plain(declared, declared.uniqueIndexes) : declared));
 }
 
 /** Gives an error of that code as a value. */
@@ -75,7 +79,7 @@ export async function load(store: Store, { id, version, storage = {} }: Declared
 
   const asDeclared = await catching("STORAGE_INVALID_MANIFEST", despiteDuplicates(storage));
   if (!(asDeclared instanceof Error)) return asDeclared;
-  const ctx = await despiteDuplicates(each(storage, asEmDashReads));
+  const ctx = await despiteDuplicates(asEmDashReads(storage));
   warn(`the plugin ${quoted(id)} runs without a part of its declaration: ${asDeclared.message}`);
   return ctx;
 }

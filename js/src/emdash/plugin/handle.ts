@@ -8,7 +8,9 @@ export type Handle = Omit<PluginContext, "plugin" | "log" | "settings">;
 
 const EMDASH_MEMBERS = new Set(["plugin", "log", "settings", "report"]);
 /** Any other call counts as a write. */
-const READS = new Set("get getMany getVersioned describe exists query iterate count list aggregate explain search".split(" "));
+const READS = new Set(
+  "get getMany getVersioned describe exists query iterate count list aggregate explain search changes watch dead stats".split(" "),
+);
 
 /** A restore or a purge has dropped the tables that the call was for, so it did nothing. */
 const isStale = (error: unknown): boolean => codeOf(error) === "STORAGE_ACCESS_DENIED";

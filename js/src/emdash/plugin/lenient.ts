@@ -1,7 +1,8 @@
 /** EmDash's calls, taking all that EmDash takes. The calls that it does not have stay as the core has them. */
 
+import { wellFormed } from "../../context/json.js";
 import type { Handle } from "./handle.js";
-import { document, expiry, isObject, isPossible, query, storedId, update, wellFormed, where } from "./values.js";
+import { document, expiry, isObject, isPossible, query, storedId, update, where } from "./values.js";
 
 type Methods = Record<string, (...args: any[]) => Promise<any>>;
 

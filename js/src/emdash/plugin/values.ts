@@ -1,6 +1,7 @@
 /** What EmDash makes of the values that the core refuses. What neither takes is passed on, for the core to say why. */
 
 import { isPlain } from "../../context/checks.js";
+import { wellFormed } from "../../context/json.js";
 
 type Members = Record<string, unknown>;
 
@@ -13,8 +14,6 @@ const NOTHING = { in: [] };
 const LONE_ESCAPE = /\\\\|\\ud[89a-f][0-9a-f]{2}/g;
 
 export const isObject = (value: unknown): value is Members => typeof value === "object" && value !== null;
-
-export const wellFormed = (text: string): string => text.replace(/\p{Surrogate}/gu, "\uFFFD");
 
 /** As `JSON.stringify` has it, with U+FFFD for half a character. */
 export function document(value: unknown): unknown {

@@ -6,7 +6,7 @@ import { StorageAccessError } from "../../errors.js";
 import type { FullCollection } from "../../full.js";
 import { openLedger } from "../move/ledger.js";
 import { moveIn } from "../move/move.js";
-import { load, withSearches } from "../plugin/declaration.js";
+import { asConfigured, load } from "../plugin/declaration.js";
 import { type Handle, handle, noting } from "../plugin/handle.js";
 import { lenient } from "../plugin/lenient.js";
 import { step, warn } from "../refusals.js";
@@ -93,7 +93,7 @@ export async function openSite(host: Host): Promise<Site> {
         await store.close().catch((error: Error) => warn(`the store did not close: ${error.message}`));
       },
     };
-    for (const plugin of [...host.plugins().map((it) => withSearches(it, host.standard)), ...host.sandboxedPlugins]) {
+    for (const plugin of [...host.plugins().map((it) => asConfigured(it, host.standard)), ...host.sandboxedPlugins]) {
       await step(`the plugin ${quoted(plugin.id)} cannot be loaded`, () => site.declare(plugin));
     }
     await step("the setting cubbydb.extend is refused", () => extend(store, host, (id) => !handles.has(id)));
