@@ -95,6 +95,11 @@ pub(crate) trait Dialect: Schema + Feeds + Inspect + Send + Sync {
     /// What follows a column to look up each value of a query in that column's index.
     fn in_query(&self, query: &str) -> String;
 
+    /// What follows `FROM` to give, for each of some rows, those of a table that an index finds by a test.
+    fn for_each(&self, rows: &str, table: &str, test: &str) -> String {
+        format!("{rows} CROSS JOIN {table} WHERE {test}")
+    }
+
     /// A table to read through the named index, where the engine can be told to.
     fn through_index(&self, table: &str, _index: &str) -> String {
         table.to_owned()

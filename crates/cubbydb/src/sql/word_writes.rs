@@ -1,10 +1,11 @@
 //! The statements that change a word index.
 
+use std::fmt::Write;
+
 use super::binder::runs;
 use super::words::{OWN, state};
 use super::{Binder, BuiltSearch, Dialect};
 use crate::backend::{Obstacle, Statement};
-use crate::json;
 
 /// Gathers the rows that replace some of an index's, into as few statements as will hold them.
 pub(crate) struct WordWrites {
@@ -18,22 +19,31 @@ pub(crate) struct WordWrites {
 
 impl WordWrites {
     /// The state goes first, so that two writers meet at its row before they meet at any other.
-    pub(crate) fn new(dialect: &'static dyn Dialect, search: &BuiltSearch, state: &str) -> Self {
+    pub(crate) fn new(
+        dialect: &'static dyn Dialect,
+        search: &BuiltSearch,
+        state: &str,
+        eras: &str,
+    ) -> Self {
         let (search, next_state) = (search.clone(), state.to_owned());
         let mut writes =
             Self { dialect, search, next_state, lists: Vec::new(), emptied: Vec::new() };
         writes.set(OWN, 0, state);
+        writes.set(OWN, 1, eras);
         writes
     }
 
     /// An empty `content` stands for no row.
     pub(crate) fn set(&mut self, word: &str, block: i64, content: &str) {
-        let member = [json::quote(word), json::quote(&format!("{block} {content}"))].join(":");
-        match self.lists.last_mut() {
-            Some(list) if list.len() + member.len() < self.dialect.engine().list_bytes => {
-                list.extend([",", &member]);
-            }
-            _ => self.lists.push(format!("{{{member}")),
+        let room = self.dialect.engine().list_bytes.saturating_sub(word.len() + content.len() + 32);
+        if self.lists.last().is_none_or(|list| list.len() > room) {
+            self.lists.push(String::new());
+        }
+        if let Some(list) = self.lists.last_mut() {
+            let start = if list.is_empty() { '{' } else { ',' };
+            // Of all that JSON escapes, an index has only the quotes in its state. Writing cannot fail.
+            let content = if word == OWN { &content.replace('"', "\\\"") } else { content };
+            let _ = write!(list, "{start}\"{word}\":\"{block} {content}\"");
         }
         if content.is_empty() && self.emptied.last().is_none_or(|last| last != word) {
             self.emptied.push(word.to_owned());
@@ -61,7 +71,7 @@ impl WordWrites {
         let (space, mark) =
             (format!("{}(data, ' ')", dialect.position()), Obstacle::Overtaken.literal());
         let is_next = dialect.raise(&format!(
-            "CASE WHEN {words}.word = '{OWN}' AND {words}.content <> {expected} THEN {mark} END"
+            "CASE WHEN {words}.word = '{OWN}' AND {words}.block = 0 AND {words}.content <> {expected} THEN {mark} END"
         ));
         binder.finish(format!(
             "INSERT INTO {words} SELECT id, CAST(substr(data, 1, {space} - 1) AS BIGINT), substr(data, {space} + 1) \

@@ -4,9 +4,10 @@
 //!
 //! | `word` | `block` | `content` |
 //! |---|---|---|
-//! | a key | a block of creation order | the postings |
+//! | an era, a space and a key | a block of creation order | the postings |
 //! | `#` and a document's sequence | from 0 | its bag of words as indexed, in parts |
 //! | `#` | 0 | the state |
+//! | `#` | 1 | the eras that have documents, as a JSON array |
 //!
 //! Triggers add a mark to a second table for each document that anyone writes. The index is not
 //! believed about a marked document, so marks may be removed later than it is brought up to date.
@@ -73,14 +74,21 @@ impl Reads<'_> {
     /// sequence, the start of the bag, and in a fourth column the document's bytes.
     pub(crate) fn postings(&self, search: &BuiltSearch, wanted: &Wanted, stale: usize) -> Read {
         let (mut binder, words) = (Binder::new(self.dialect), search.name());
-        let mut tests = vec![binder.word_in(wanted.keys().into_iter().chain([OWN]))];
+        let dialect = self.dialect;
+        let eras = format!("(SELECT content FROM {words} WHERE word = '{OWN}' AND block = 1)");
+        let eras = format!("(SELECT value || ' ' AS era FROM {}) AS eras", dialect.listed(&eras));
+        let keys =
+            dialect.listed(&binder.text(json::array(wanted.keys().into_iter().map(json::quote))));
+        let listed = dialect
+            .in_query(&format!("SELECT era || value FROM {eras}, {keys} UNION ALL SELECT '{OWN}'"));
+        let select = "SELECT word, block, content, 0 AS size FROM";
+        let mut parts = vec![format!("{select} {words} WHERE word {listed}")];
         for prefix in wanted.prefixes() {
             let end = binder.text(prefix_end(&prefix).unwrap_or_default());
-            tests.push(format!("word >= {} AND word < {end}", binder.text(prefix)));
+            let test =
+                format!("word >= (era || {}) AND word < (era || {end})", binder.text(prefix));
+            parts.push(format!("{select} {}", dialect.for_each(&eras, &words, &test)));
         }
-        let rows =
-            |test| format!("SELECT word, block, content, 0 AS size FROM {words} WHERE {test}");
-        let mut parts: Vec<_> = tests.iter().map(rows).collect();
         let marked = format!("{} ORDER BY mark", search.marks());
         let expired = self.now.map(|now| self.expired(&binder.now(now)));
         let due = [(marked, self.size_of_due())].into_iter();

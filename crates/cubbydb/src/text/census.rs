@@ -27,7 +27,8 @@ impl Census {
         self.open.1.0.push_str(text);
     }
 
-    pub(crate) fn add_postings(&mut self, key: &str, block: i64, text: &str) {
+    pub(crate) fn add_postings(&mut self, word: &str, block: i64, text: &str) {
+        let key = postings::key_in(word);
         for posting in postings::unpack(block, text) {
             self.difference = self.difference.wrapping_sub(hash(key, posting));
         }

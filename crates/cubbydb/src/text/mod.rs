@@ -12,6 +12,7 @@ mod words;
 
 pub(crate) use bag::Bag;
 pub(crate) use census::Census;
+pub(crate) use postings::era_of;
 pub(crate) use rank::{Match, Ranking, Weights};
 pub(crate) use revision::{Revision, Totals};
 pub(crate) use wanted::Wanted;

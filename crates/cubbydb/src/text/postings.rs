@@ -4,8 +4,13 @@
 //! one before, how often it has the word, and its length. A number is written five bits to a
 //! character, low bits first, in characters that JSON does not escape.
 
+use std::fmt::Write;
+
 /// A block holds this many places of creation order, which keeps a row to a few kilobytes.
 const BLOCK: i64 = 1024;
+/// An era holds this many blocks. The index is in order of era first, so that a merge of new documents
+/// writes a few megabytes at its end and not a page for each word. A search pays one seek for each era.
+const ERA: i64 = 16;
 /// The character for zero in a number's last five bits, and in its earlier ones.
 const LAST: u8 = b']';
 const EARLIER: u8 = b'#';
@@ -19,6 +24,20 @@ pub(super) struct Posting {
 
 pub(super) fn block_of(sequence: i64) -> i64 {
     sequence.div_euclid(BLOCK)
+}
+
+pub(crate) fn era_of(sequence: i64) -> i64 {
+    block_of(sequence).div_euclid(ERA)
+}
+
+/// What a row is stored under: its era, a space and its key.
+pub(super) fn row_word(key: &str, block: i64, word: &mut String) {
+    // Writing to a string cannot fail.
+    let _ = write!(word, "{} {key}", block.div_euclid(ERA));
+}
+
+pub(super) fn key_in(word: &str) -> &str {
+    word.split_once(' ').map_or(word, |(_, key)| key)
 }
 
 /// The postings must be of one block, in ascending order.

@@ -69,7 +69,8 @@ impl Ranking {
         Self { totals, rows, packed, stale, fresh }
     }
 
-    pub(crate) fn add_row(&mut self, wanted: &Wanted, key: &str, block: i64, postings: &str) {
+    pub(crate) fn add_row(&mut self, wanted: &Wanted, word: &str, block: i64, postings: &str) {
+        let key = postings::key_in(word);
         let range = self.packed.len()..self.packed.len() + postings.len();
         self.packed.push_str(postings);
         self.rows.extend(wanted.places_of(key).map(|place| (block, place, range.clone())));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Bag;
-use super::postings::{self, Posting, block_of};
+use super::postings::{self, Posting, block_of, era_of};
 
 /// What an index holds in all.
 #[derive(Debug, Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -25,7 +25,7 @@ impl Totals {
 #[derive(Default)]
 pub(crate) struct Revision {
     keys: String,
-    /// Each row's key in `keys`, and its changes in `changes`.
+    /// Each row's word in `keys`, and its changes in `changes`.
     rows: Vec<[Range<u32>; 2]>,
     /// A count of 0 takes the document out.
     changes: Vec<Posting>,
@@ -46,14 +46,16 @@ impl Revision {
             changes.extend(old.keys().map(|(key, _)| (key, posting(0))));
         }
         // Where a document has a key before and after, the new count comes first and is kept.
-        changes.sort_unstable_by_key(|(key, it)| (*key, it.sequence, it.count == 0));
+        changes.sort_unstable_by_key(|(key, it)| {
+            (era_of(it.sequence), *key, it.sequence, it.count == 0)
+        });
         changes.dedup_by_key(|(key, posting)| (*key, posting.sequence));
         let mut revision = Self::default();
         let row = |(key, posting): &(&'b str, Posting)| (*key, block_of(posting.sequence));
         for same in changes.chunk_by(|a, b| row(a) == row(b)) {
             let ends = |it: &Self| [it.keys.len() as u32, it.changes.len() as u32];
             let starts = ends(&revision);
-            revision.keys.push_str(same[0].0);
+            postings::row_word(same[0].0, block_of(same[0].1.sequence), &mut revision.keys);
             revision.changes.extend(same.iter().map(|(_, posting)| posting));
             let ends = ends(&revision);
             revision.rows.push([starts[0]..ends[0], starts[1]..ends[1]]);
@@ -65,7 +67,7 @@ impl Revision {
         self.rows.len()
     }
 
-    /// A row's key and block.
+    /// A row's word and block.
     pub(crate) fn row(&self, at: usize) -> (&str, i64) {
         let [key, changes] = &self.rows[at];
         (&self.keys[wide(key)], block_of(self.changes[changes.start as usize].sequence))

@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use rust_stemmers::Stemmer;
+use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 use unicode_segmentation::UnicodeSegmentation;
@@ -114,7 +114,37 @@ pub(super) fn parts(word: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The endings that a stemmer knows only with their accents, as they are without and with them.
+fn accented_endings(language: Language) -> &'static [(&'static str, &'static str)] {
+    match language.algorithm() {
+        Algorithm::French => &[
+            ("ee", "ée"),
+            ("ees", "ées"),
+            ("ite", "ité"),
+            ("ites", "ités"),
+            ("iere", "ière"),
+            ("ieres", "ières"),
+            ("erent", "èrent"),
+        ],
+        Algorithm::Portuguese => &[("cao", "ção"), ("coes", "ções")],
+        Algorithm::Spanish => &[("cion", "ción")],
+        _ => &[],
+    }
+}
+
+/// The stem of a word that has been folded, so that a word has one stem with its accents and without.
 pub(super) fn stem(language: Option<Language>, word: &str) -> Cow<'_, str> {
-    let stem = language.map(|language| Stemmer::create(language.algorithm()).stem(word));
-    stem.filter(|stem| !stem.is_empty()).unwrap_or(word.into())
+    let Some(language) = language else { return word.into() };
+    let stemmer = Stemmer::create(language.algorithm());
+    let restore =
+        |(plain, accented): &(&str, &str)| Some([word.strip_suffix(plain)?, accented].concat());
+    let stem = match accented_endings(language).iter().find_map(restore) {
+        None => stemmer.stem(word),
+        Some(restored) => {
+            let mut folded = String::new();
+            fold(&stemmer.stem(&restored), &mut folded);
+            folded.into()
+        }
+    };
+    if stem.is_empty() { word.into() } else { stem }
 }

@@ -164,7 +164,11 @@ impl Dialect for PostgresDialect {
         format!("= ANY (ARRAY({query}))")
     }
 
-    fn new_entries(&self, select: &str) -> String {
+    fn for_each(&self, rows: &str, table: &str, test: &str) -> String {
+    format!("{rows}, LATERAL (SELECT * FROM {table} WHERE {test} OFFSET 0) AS found")
+}
+
+fn new_entries(&self, select: &str) -> String {
         format!("SELECT DISTINCT {select}")
     }
 

@@ -84,12 +84,12 @@ impl BoundTable {
     ) -> Result<(), Fault> {
         let (changed, highest) = (self.changed(search, sequences).await?, state.highest);
         for Changed { sequence, old, new, .. } in &changed {
-            state.totals.replace(old.length(), new.length());
-            state.highest = state.highest.max(Some(*sequence));
+            state.replace(*sequence, old.length(), new.length());
         }
+        let eras = state.era_list();
         let (next, bytes) =
             (state.next(), changed.iter().map(|it| it.old.0.len() + it.new.0.len()).sum());
-        let mut writes = WordWrites::new(self.database.dialect, search, &next);
+        let mut writes = WordWrites::new(self.database.dialect, search, &next, &eras);
         let (mut writes, revision) = compute(bytes, move || {
             changed.iter().for_each(|document| write_bag(&mut writes, document));
             Ok((writes, Revision::new(changed.iter().map(|it| (it.sequence, &it.old, &it.new)))))

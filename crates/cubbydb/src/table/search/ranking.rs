@@ -61,7 +61,7 @@ impl Handle {
         let rows = self.read(|reads| reads.postings(built, &search.wanted, limit)).await?;
         limits::check(rows.bytes(), limits::SEARCH_INDEX_BYTES, "bytes of an index in one search")
             .map_err(|error| error.with_suggestion("use fewer words, or a longer last one"))?;
-        let own = rows.iter().find(|row| row.text(0).is_ok_and(|word| word == OWN));
+        let own = rows.iter().find(|row| matches!((row.text(0), row.integer(1)), (Ok(OWN), Ok(0))));
         let text = own.map_or(Ok(""), |row| row.text(2))?;
         let state = State::parse(text);
         let (mut ranking, mut stale, mut seen) = (Ranking::new(state.totals), Vec::new(), 0);

@@ -46,6 +46,7 @@ impl BoundTable {
             after = *last;
         }
         // The bags against the postings and the totals.
+        let mut lists_eras = false;
         let (mut census, mut after) = (Census::default(), (String::new(), 0));
         loop {
             let rows = read(&|reads| reads.words_after(search, (&after.0, after.1))).await?;
@@ -53,7 +54,7 @@ impl BoundTable {
                 after = (row.text(0)?.to_owned(), row.integer(1)?);
                 match bag_of(&after.0) {
                     Some(sequence) => census.add_part(sequence, row.text(2)?),
-                    None if after.0 == OWN => {}
+                    None if after.0 == OWN => lists_eras |= row.text(2)? == state.era_list(),
                     None => census.add_postings(&after.0, after.1, row.text(2)?),
                 }
             }
@@ -66,7 +67,9 @@ impl BoundTable {
         }
         Ok(match read(&|reads| reads.index_state(search)).await?.only()?.text(0)? == before {
             false => Verdict::Unknown,
-            true if differing.is_empty() && census.agrees(state.totals) => Verdict::Sound,
+            true if differing.is_empty() && lists_eras && census.agrees(state.totals) => {
+                Verdict::Sound
+            }
             true => Verdict::Wrong,
         })
     }

@@ -15,6 +15,7 @@ pub(super) const CASES: &[Case] = &[
     case!(a_transaction_finds_its_own_writes).only(Backend::has_transactions),
     case!(two_stores_can_merge_at_once).rust().shared(),
     case!(many_expired_documents_count_for_nothing).rust(),
+    case!(documents_far_apart_in_creation_order_are_found).rust().shared(),
 ];
 
 fn texts(text: &str, count: usize) -> Vec<Value> {
@@ -111,4 +112,32 @@ async fn many_expired_documents_count_for_nothing(t: Bench) {
     t.wait(1);
     assert_eq!(docs.matching(json!({ "tags[]": "word" })).await, "stays");
     assert_eq!(docs.call("search", json!({ "text": "word" })).await, alone);
+}
+
+async fn documents_far_apart_in_creation_order_are_found(t: Bench) {
+    let docs = t.tagged_and_searched().await;
+    let table = t.table("docs").await;
+    for (id, sequence) in [("a", -5), ("b", 16_383), ("c", 16_384), ("d", 9_000_000_000_i64)] {
+        let values = format!("{sequence}, '{id}', '{{\"text\":\"word\"}}'");
+        t.database
+            .sql(&format!("INSERT INTO {table} (seq, id, data) VALUES ({values})"))
+            .await
+            .unwrap();
+    }
+    for (gone, left) in [("none", "d c b a"), ("c", "d b a"), ("d", "b a")] {
+        docs.delete(gone).await;
+        // An import merges every mark.
+        docs.plugin
+            .collection::<Value>("docs")
+            .unwrap()
+            .import()
+            .await
+            .unwrap()
+            .commit()
+            .await
+            .unwrap();
+        assert_eq!(docs.hits(json!({ "text": "word" })).await, left);
+        assert_eq!(docs.hits(json!({ "text": "wo", "prefix": true })).await, left);
+        assert_eq!(t.store().await.check().await.unwrap().problems, []);
+    }
 }

@@ -32,8 +32,9 @@ async fn check_finds_one_that_is_changed_or_gone_and_reindex_cures_it(t: Bench) 
     for (sql, kind) in [
         (format!("DELETE FROM {entries} WHERE seq = 1"), Damaged),
         (format!("UPDATE {entries} SET v0 = 'z' WHERE seq = 2"), Damaged),
-        (format!("DELETE FROM {words} WHERE word = 'a'"), Damaged),
-        (format!("UPDATE {words} SET content = '!!~~' WHERE word = 'b'"), Damaged),
+        (format!("DELETE FROM {words} WHERE word = '0 a'"), Damaged),
+        (format!("DELETE FROM {words} WHERE word = '#' AND block = 1"), Damaged),
+        (format!("UPDATE {words} SET content = '!!~~' WHERE word = '0 b'"), Damaged),
         (format!("DELETE FROM {words} WHERE word = '#2'"), Damaged),
         (format!("DELETE FROM {words}"), Damaged),
         (format!("DROP TABLE {entries}"), Missing),
