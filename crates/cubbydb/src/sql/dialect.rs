@@ -100,6 +100,11 @@ pub(crate) trait Dialect: Schema + Feeds + Inspect + Send + Sync {
         format!("{rows} CROSS JOIN {table} WHERE {test}")
     }
 
+    /// Tests that an index bounds, in a form that meets the rows in the order in which they are stored.
+    fn in_stored_order(&self, tests: Vec<String>) -> Vec<String> {
+        tests
+    }
+
     /// A table to read through the named index, where the engine can be told to.
     fn through_index(&self, table: &str, _index: &str) -> String {
         table.to_owned()

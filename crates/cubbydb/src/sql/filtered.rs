@@ -20,9 +20,13 @@ impl Writes<'_> {
     fn matches(&self, binder: &mut Binder<'_>, conditions: &Conditions) -> Walk {
         let (reads, plan) = (self.reads(), Plan::matching(self.declared, conditions.clone()));
         let (source, mut tests) = reads.matches(binder, &plan);
-        // A row that another writer changes meanwhile is tested again, but is not sought again.
-        if self.dialect.row_lock().is_some() && reads.only_walk(&plan).is_none() {
-            tests.extend(binder.conditions(self.table, conditions, &[]));
+        match reads.only_walk(&plan) {
+            Some(_) if plan.is_bounded() => tests = self.dialect.in_stored_order(tests),
+            // A row that another writer changes meanwhile is tested again, but is not sought again.
+            None if self.dialect.row_lock().is_some() => {
+                tests.extend(binder.conditions(self.table, conditions, &[]))
+            }
+            _ => {}
         }
         tests.extend(reads.live(binder));
         (source, tests)

@@ -10,6 +10,7 @@ mod schema;
 mod sides;
 pub(super) mod stored_keys;
 
+use super::binder::all;
 use super::dialect::StoredKeys;
 use super::elements::Elements;
 use super::page::Page;
@@ -164,11 +165,16 @@ impl Dialect for PostgresDialect {
         format!("= ANY (ARRAY({query}))")
     }
 
-    fn for_each(&self, rows: &str, table: &str, test: &str) -> String {
-    format!("{rows}, LATERAL (SELECT * FROM {table} WHERE {test} OFFSET 0) AS found")
-}
+    // Only a bitmap scan can serve an OR, and that visits each page once. The second arm finds nothing.
+    fn in_stored_order(&self, tests: Vec<String>) -> Vec<String> {
+        vec![format!("({} OR seq = (SELECT NULL::bigint))", all(&tests))]
+    }
 
-fn new_entries(&self, select: &str) -> String {
+    fn for_each(&self, rows: &str, table: &str, test: &str) -> String {
+        format!("{rows}, LATERAL (SELECT * FROM {table} WHERE {test} OFFSET 0) AS found")
+    }
+
+    fn new_entries(&self, select: &str) -> String {
         format!("SELECT DISTINCT {select}")
     }
 
