@@ -5,6 +5,7 @@
 
 mod handover;
 mod home;
+mod interrupt;
 mod migrate;
 mod plugin;
 mod store;
@@ -12,6 +13,7 @@ mod triggerfish;
 mod warnings;
 
 pub use home::Home;
+pub use interrupt::Interrupt;
 pub use plugin::Bridge;
 use serde::Serialize;
 use serde_json::json;

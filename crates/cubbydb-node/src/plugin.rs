@@ -6,7 +6,7 @@ use napi::{Either, Env, Result};
 use napi_derive::napi;
 use serde_json::json;
 
-use crate::handover;
+use crate::{Interrupt, handover};
 
 /// Answers messages for one plugin or for the host.
 #[napi]
@@ -24,11 +24,16 @@ impl Bridge {
         env: &'env Env,
         message: String,
         may_start: bool,
+        interrupt: Option<&Interrupt>,
     ) -> Result<Either<String, PromiseRaw<'env, String>>> {
-        handover::call(env, self.bridge.clone(), message, may_start)
+        let bridge = match interrupt {
+            Some(interrupt) => self.bridge.waiting(interrupt.waiting()),
+            None => self.bridge.clone(),
+        };
+        handover::call(env, bridge, message, may_start)
     }
 
-    /// The plugin's id, version and collections, as JSON.
+    /// The plugin's id, version, collections and queues, as JSON.
     #[napi]
     pub fn describe(&self) -> String {
         self.description.clone()
@@ -42,6 +47,7 @@ impl From<Plugin> for Bridge {
             "id": manifest.id(),
             "version": manifest.version(),
             "collections": manifest.collections().iter().map(Declaration::name).collect::<Vec<_>>(),
+            "queues": manifest.queues().map(|(name, _)| name).collect::<Vec<_>>(),
             "report": plugin.report(),
         });
         Self { bridge: plugin.bridge(), description: description.to_string() }

@@ -133,6 +133,12 @@ impl Store {
         job(async move || migrate::from_emdash(&store, &source, &options).await).await
     }
 
+    /// Makes every long poll answer, now and from now on.
+    #[napi]
+    pub fn end_waits(&self) {
+        self.store.end_waits();
+    }
+
     /// Waits for the writes in flight, and closes the database.
     #[napi]
     pub async fn close(&self) -> Result<()> {

@@ -31,6 +31,8 @@ pub enum ErrorKind {
     Stalled,
     /// The engine could not run, such as for lack of a thread.
     Failure,
+    /// The store refused a call of [`Sandbox::consume`](crate::Sandbox::consume). The error's code is the store's.
+    Storage,
 }
 
 impl ErrorKind {
@@ -47,6 +49,7 @@ impl ErrorKind {
             Self::Calls => "SANDBOX_CALLS",
             Self::Stalled => "SANDBOX_STALLED",
             Self::Failure => "SANDBOX_FAILURE",
+            Self::Storage => "SANDBOX_STORAGE",
         }
     }
 }
@@ -82,6 +85,12 @@ impl Error {
 
     pub(crate) fn failure(cause: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Failure, format!("the JavaScript engine failed: {cause}"))
+    }
+
+    pub(crate) fn storage(cause: cubbydb::Error) -> Self {
+        let mut error = Self::new(ErrorKind::Storage, cause.to_string());
+        error.details.code = Some(cause.kind().code().to_owned());
+        error
     }
 
     /// What is thrown while the module loads makes it an invalid one.

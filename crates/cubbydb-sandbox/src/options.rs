@@ -14,7 +14,7 @@ type Answer = Pin<Box<dyn Future<Output = Result<Value, String>> + Send>>;
 pub(crate) type HostFunction = Arc<dyn Fn(Vec<Value>) -> Answer + Send + Sync>;
 type Log = Arc<dyn Fn(Level, &str) + Send + Sync>;
 
-/// The members that `ctx` has of its own.
+/// The members that `ctx` has of its own. A host may have its own `queues`, which then hides the store's.
 const BUILT_IN: [&str; 6] = ["plugin", "storage", "kv", "settings", "atomic", "log"];
 /// Longer times are lowered to this, so that a deadline never overflows.
 const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);

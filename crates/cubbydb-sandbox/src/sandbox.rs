@@ -3,9 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use cubbydb::Plugin;
+use cubbydb::{Consume, Plugin};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::value::RawValue;
 use tokio::sync::Mutex;
 
 use crate::engine::{Group, Handlers, Setup, Thread};
@@ -68,6 +69,25 @@ impl Sandbox {
         }
         let request_meta = request.meta();
         self.invoke(Group::Routes, name, RouteContext { input, request, request_meta }).await
+    }
+
+    /// Gives each message of one of the plugin's queues to a hook, as `{ id, body, attempt, receipt }`,
+    /// until `stop` is ready or the store closes.
+    ///
+    /// It acknowledges a message when the hook returns, and retries it with the error when the hook throws
+    /// or passes a limit. The rest is as in [`Queue::consume`](cubbydb::Queue::consume). Invocations run one
+    /// at a time whatever the concurrency.
+    pub async fn consume(
+        &self,
+        queue: &str,
+        hook: &str,
+        options: Consume,
+        stop: impl Future<Output = ()>,
+    ) -> Result<()> {
+        self.handlers.check(Group::Hooks, hook)?;
+        let queue = self.setup.plugin.queue::<Box<RawValue>>(queue).map_err(Error::storage)?;
+        let deliver = |message| async { self.hook::<IgnoredAny>(hook, message).await.map(drop) };
+        queue.consume(options, stop, deliver).await.map_err(Error::storage)
     }
 
     async fn invoke<T: DeserializeOwned>(

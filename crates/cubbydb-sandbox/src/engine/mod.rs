@@ -10,6 +10,7 @@ mod realm;
 mod runaways;
 mod text;
 mod thread;
+mod turn;
 mod url;
 
 use cubbydb::{Declaration, Plugin};
@@ -36,8 +37,10 @@ impl Setup {
     pub(crate) fn new(plugin: &Plugin, script: Script, options: Options) -> Result<Self> {
         let manifest = plugin.manifest();
         let names: Vec<_> = manifest.collections().iter().map(Declaration::name).collect();
+        let queues: Vec<_> = manifest.queues().map(|(name, _)| name).collect();
+        let (id, version) = (manifest.id(), manifest.version());
         let description = json!({
-            "plugin": { "id": manifest.id(), "version": manifest.version(), "collections": names },
+            "plugin": { "id": id, "version": version, "collections": names, "queues": queues },
             "members": options.members()?,
         });
         let (description, tokio) = (description.to_string(), Handle::current());

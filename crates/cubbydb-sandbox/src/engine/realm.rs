@@ -60,8 +60,10 @@ impl Realm {
                 $(native.set($name, Function::new(ctx.clone(), $function)?)?;)*
             };
         }
+        let for_waits = Rc::clone(&calls);
         provide! {
             "call" => move |id, message, function| calls.start(id, message, function),
+            "endWait" => move |id| for_waits.end_wait(id),
             "log" => move |level: String, line: String| log.write_named(level, &line),
             "now" => move || epoch.elapsed().as_secs_f64() * 1000.0,
             "uuid" => || uuid::Uuid::new_v4().to_string(),

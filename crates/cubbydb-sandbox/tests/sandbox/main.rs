@@ -5,6 +5,7 @@
 mod globals;
 mod handlers;
 mod limits;
+mod queues;
 
 use std::sync::{Arc, Mutex};
 
