@@ -3,7 +3,7 @@ source scripts/tools.sh
 need node nodejs
 
 # The workspace's build has every feature, so it cannot show that one leans on another.
-for feature in "" archive conformance encryption postgres d1 s3; do
+for feature in "" archive conformance encryption operator postgres d1 s3; do
   echo "cubbydb with the features [$feature]"
   cargo clippy --locked --quiet --package cubbydb --features "$feature" -- -D warnings
 done

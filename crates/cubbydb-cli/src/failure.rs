@@ -42,6 +42,14 @@ impl Failure {
         self.edit(|problem| problem.message = format!("{context}: {}", problem.message))
     }
 
+    /// For a command whose work comes after its output, so that a closed pipe means that it was not done.
+    pub(crate) fn unless_done(self) -> Self {
+        match self {
+            Self::ClosedPipe => Self::new("the output was closed early, so nothing was changed"),
+            failure => failure,
+        }
+    }
+
     fn edit(mut self, edit: impl FnOnce(&mut Problem)) -> Self {
         if let Self::Problem(problem) = &mut self {
             edit(problem);

@@ -3,14 +3,12 @@
 use std::fmt;
 use std::str::FromStr;
 
-use cubbydb::{Collection, Plugin, Store};
-use serde_json::value::RawValue;
+pub(crate) use cubbydb::operator::Json;
+use cubbydb::operator::{Documents, Operator};
+use cubbydb::{Plugin, Store};
 
 use crate::context::Context;
 use crate::failure::{Failure, Result};
-
-/// A document as text, so that its key order and its numbers stay as they were written.
-pub(crate) type Json = Box<RawValue>;
 
 #[derive(Clone)]
 pub(crate) struct Target {
@@ -20,8 +18,15 @@ pub(crate) struct Target {
 
 impl Target {
     /// The host's handle on the collection: as its plugin was last installed, with the host's additions.
-    pub(crate) async fn open(&self, context: &mut Context) -> Result<Collection<Json>> {
-        Ok(self.plugin(&context.store().await?).await?.collection(&self.collection)?)
+    pub(crate) async fn open(&self, context: &mut Context) -> Result<Documents> {
+        self.open_with(context, false).await
+    }
+
+    /// With `scan`, its calls take terms that have no index.
+    pub(crate) async fn open_with(&self, context: &mut Context, scan: bool) -> Result<Documents> {
+        let store = context.store().await?;
+        self.plugin(&store).await?.collection::<Json>(&self.collection)?;
+        Ok(Operator::new(&store).documents(&self.plugin, &self.collection, scan).await?)
     }
 
     /// It has the host's additions, and so is never handed to the plugin's own code.

@@ -92,6 +92,9 @@ pub mod limits;
 pub mod locator;
 mod manifest;
 mod message;
+#[cfg(feature = "operator")]
+#[doc(hidden)]
+pub mod operator;
 mod plugin;
 pub mod provider;
 mod query;

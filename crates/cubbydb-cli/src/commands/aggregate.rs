@@ -36,7 +36,9 @@ impl Summary {
         let aggregate = self.avg.iter().fold(aggregate, Aggregate::avg);
         let aggregate = self.min.iter().fold(aggregate, Aggregate::min);
         let aggregate = self.max.iter().fold(aggregate, Aggregate::max);
-        let groups = self.matches.target.open(context).await?.aggregate(aggregate).await?;
+        let documents = self.matches.open(context).await?;
+        let groups =
+            crate::output::progress::during("Adding up", documents.aggregate(aggregate)).await?;
         let out = &mut context.out;
         match groups.first() {
             _ if out.wants_json() => out.json(&groups),

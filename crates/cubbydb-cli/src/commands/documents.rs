@@ -29,21 +29,21 @@ impl Address {
     pub(super) async fn get(self, context: &mut Context) -> Result {
         // `null` is a document too, so an absent one is told apart by the exit code.
         match self.target.open(context).await?.get(&self.id).await? {
-            None => Err(Failure::new(self.absent())),
+            None => Err(Failure::new(absent(&self.target, &self.id))),
             Some(document) if context.out.wants_json() => context.out.json(&document),
             Some(document) => documents::one(&mut context.out, &document),
         }
     }
+}
 
-    pub(super) async fn delete(self, context: &mut Context) -> Result {
-        let existed = self.target.open(context).await?.delete(&self.id).await?;
-        let sentence = if existed { format!("Deleted {:?}", self.id) } else { self.absent() };
-        context.out.json_or(&existed, &sentence)
-    }
+pub(super) async fn delete(target: &Target, id: &str, context: &mut Context) -> Result {
+    let existed = target.open(context).await?.delete(id).await?;
+    let sentence = if existed { format!("Deleted {id:?}") } else { absent(target, id) };
+    context.out.json_or(&existed, &sentence)
+}
 
-    fn absent(&self) -> String {
-        format!("{} has no document {:?}", self.target, self.id)
-    }
+fn absent(target: &Target, id: &str) -> String {
+    format!("{target} has no document {id:?}")
 }
 
 impl Put {

@@ -3,26 +3,31 @@
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use cubbydb::Query;
 use cubbydb::archive::Replacement;
-use cubbydb::{Item, Query};
+use cubbydb::operator::{Chunk, Format};
 use futures_util::TryStreamExt;
+use futures_util::stream::BoxStream;
 use indicatif::ProgressBar;
 use serde_json::json;
 
+use super::query::{Columns, Matches};
 use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::input;
 use crate::output::progress;
-use crate::target::{Json, Target};
 
 #[derive(clap::Args)]
 pub(crate) struct Export {
-    /// The collection, such as forms/submissions
-    #[arg(value_name = "PLUGIN/COLLECTION")]
-    target: Target,
+    #[command(flatten)]
+    pub(super) matches: Matches,
     /// The file to write, which is replaced only once the export is whole [default: standard output]
     file: Option<PathBuf>,
+    #[command(flatten)]
+    columns: Columns,
 }
+
+type Chunks = BoxStream<'static, cubbydb::Result<Chunk>>;
 
 impl Export {
     pub(super) async fn run(self, context: &mut Context) -> Result {
@@ -31,38 +36,42 @@ impl Export {
             let sentence = format!("Exported {count} to {}", path.display());
             return context.out.json_or(&json!({ "exported": count }), &sentence);
         }
-        let collection = self.target.open(context).await?;
+        let chunks = self.start(context).await?;
         let out = &mut context.out;
         let bar = if out.is_terminal() { ProgressBar::hidden() } else { progress::documents() };
-        each(&collection, bar, |item| out.json(item)).await.map(drop)
+        each(chunks, bar, |bytes| out.text(&String::from_utf8_lossy(bytes), true)).await.map(drop)
+    }
+
+    /// The documents come in creation order, which an import then keeps.
+    async fn start(&self, context: &mut Context) -> Result<Chunks> {
+        let (query, selection) =
+            (Query::new().filter(self.matches.filter()?), self.columns.selection()?);
+        Ok(self.matches.open(context).await?.export(query, selection, Format::JsonLines))
     }
 
     async fn save(&self, context: &mut Context, path: &Path) -> Result<u64> {
         let refuse = |cause| Failure::io(format_args!("write {}", path.display()), &cause);
         let replacement = Replacement::start(path).map_err(refuse)?;
-        let collection = self.target.open(context).await?;
+        let chunks = self.start(context).await?;
         let mut writer = BufWriter::with_capacity(64 * 1024, replacement);
-        let count = each(&collection, progress::documents(), |item| {
-            serde_json::to_writer(&mut writer, item).map_err(|cause| refuse(cause.into()))?;
-            writer.write_all(b"\n").map_err(refuse)
-        })
-        .await?;
+        let count =
+            each(chunks, progress::documents(), |bytes| writer.write_all(bytes).map_err(refuse))
+                .await?;
         let replacement = writer.into_inner().map_err(|failed| refuse(failed.into_error()))?;
         replacement.finish().map_err(refuse)?;
         Ok(count)
     }
 }
 
-/// Hands over every document in creation order, which an import then keeps, and counts them.
+/// Hands over each part of the file, and counts the documents.
 async fn each(
-    collection: &cubbydb::Collection<Json>,
+    mut chunks: Chunks,
     bar: ProgressBar,
-    mut write: impl FnMut(&Item<Json>) -> Result,
+    mut write: impl FnMut(&[u8]) -> Result,
 ) -> Result<u64> {
-    let mut items = collection.iterate(Query::new());
-    while let Some(item) = items.try_next().await? {
-        write(&item)?;
-        bar.inc(1);
+    while let Some(chunk) = chunks.try_next().await? {
+        write(&chunk.bytes)?;
+        bar.inc(chunk.documents);
     }
     Ok(bar.position())
 }

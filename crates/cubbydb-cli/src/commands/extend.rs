@@ -108,8 +108,8 @@ async fn advice(
     let indexed: BTreeSet<_> =
         declared.flat_map(|it| it.indexes()).flat_map(Index::fields).collect();
     let choice = match Vec::from_iter(indexed).join(", ") {
-        list if list.is_empty() => list,
-        list => format!("use one that is ({list}), or "),
+        list if list.is_empty() => "pass --scan, or ".to_owned(),
+        list => format!("use one that is ({list}), pass --scan, or "),
     };
     Ok(format!("{choice}index it: cubbydb extend {target} '{additions}'"))
 }

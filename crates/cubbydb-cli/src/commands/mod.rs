@@ -3,14 +3,17 @@
 mod aggregate;
 mod backup;
 mod bridge;
+mod bulk;
 mod completions;
 mod diff;
 mod documents;
 mod export;
 mod extend;
+mod find;
 mod forget;
 mod import;
 mod keys;
+mod kv;
 mod migrate;
 mod plugin;
 mod query;
@@ -40,10 +43,12 @@ pub(crate) enum Command {
     Get(documents::Address),
     /// Create or replace a document
     Put(documents::Put),
-    /// Delete a document
-    Delete(documents::Address),
+    /// Delete a document, or all that match
+    Delete(bulk::Delete),
+    /// Change fields of all the documents that match
+    Update(bulk::Change),
     /// Print the documents that match, a page at a time
-    Query(query::Pages),
+    Query(query::Shown),
     /// Count the documents that match
     Count(query::Matches),
     /// Count, sum and group the documents that match
@@ -59,6 +64,13 @@ pub(crate) enum Command {
     /// Count a queue's messages, and list and requeue the dead ones
     #[command(subcommand)]
     Queue(queue::Command),
+    /// Read and write a plugin's key-value store
+    #[command(subcommand)]
+    Kv(kv::Command),
+    /// Print every document, pair, message and key of the host's that holds some text
+    Find(find::Find),
+    /// Delete every record that holds some text, and what the file keeps of it
+    Erase(find::Erase),
     /// Store the records of a file, all or nothing
     Import(import::Import),
     /// Write every document as a line of {id, data}
@@ -122,7 +134,10 @@ impl Command {
     /// The collection whose indexes or feed the command needs.
     fn queried(&self) -> Option<(Target, Need)> {
         let matches = match self {
-            Self::Query(pages) | Self::Explain(pages) => &pages.matches,
+            Self::Query(query::Shown { pages, .. }) | Self::Explain(pages) => &pages.matches,
+            Self::Delete(delete) => &delete.matches,
+            Self::Update(change) => &change.matches,
+            Self::Export(export) => &export.matches,
             Self::Count(matches) => matches,
             Self::Aggregate(summary) => &summary.matches,
             Self::Search(search) => &search.matches,
@@ -137,14 +152,18 @@ impl Command {
             Self::Plugin(command) => command.run(context).await,
             Self::Get(address) => address.get(context).await,
             Self::Put(put) => put.run(context).await,
-            Self::Delete(address) => address.delete(context).await,
-            Self::Query(pages) => pages.query(context).await,
+            Self::Delete(delete) => delete.run(context).await,
+            Self::Update(change) => change.run(context).await,
+            Self::Query(shown) => shown.run(context).await,
             Self::Count(matches) => matches.count(context).await,
             Self::Aggregate(summary) => summary.run(context).await,
             Self::Explain(pages) => pages.explain(context).await,
             Self::Search(search) => search.run(context).await,
             Self::Tail(tail) => tail.run(context).await,
             Self::Queue(command) => command.run(context).await,
+            Self::Kv(command) => command.run(context).await,
+            Self::Find(find) => find.run(context).await,
+            Self::Erase(erase) => erase.run(context).await,
             Self::Extend(extend) => extend.run(context).await,
             Self::Import(import) => import.run(context).await,
             Self::Export(export) => export.run(context).await,

@@ -2,12 +2,13 @@
 
 use std::str::FromStr;
 
-use cubbydb::{Collection, Explanation, Filter, Query, limits};
+use cubbydb::operator::{Documents, Selection};
+use cubbydb::{Explanation, Filter, Item, Query, limits};
 use futures_util::TryStreamExt;
 
 use crate::context::Context;
 use crate::failure::Result;
-use crate::output::{Output, documents, messages};
+use crate::output::{Output, documents, messages, progress};
 use crate::target::{Json, Target};
 
 #[derive(clap::Args)]
@@ -18,6 +19,24 @@ pub(crate) struct Matches {
     /// A filter on indexed fields, such as '{"score": {"gte": 50}}'
     #[arg(long = "where", value_name = "JSON")]
     filter: Option<String>,
+    /// Allow fields that have no index, by reading every document
+    #[arg(long)]
+    scan: bool,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Columns {
+    /// Only these fields, such as status,data.email. They need no index
+    #[arg(long, value_name = "FIELD", value_delimiter = ',')]
+    select: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Shown {
+    #[command(flatten)]
+    pub(super) pages: Pages,
+    #[command(flatten)]
+    columns: Columns,
 }
 
 #[derive(clap::Args)]
@@ -65,8 +84,12 @@ impl FromStr for Order {
 impl Matches {
     pub(super) async fn count(self, context: &mut Context) -> Result {
         let filter = self.filter()?;
-        let count = self.target.open(context).await?.count(filter).await?;
+        let count = progress::during("Counting", self.open(context).await?.count(filter)).await?;
         context.out.json(&count)
+    }
+
+    pub(super) async fn open(&self, context: &mut Context) -> Result<Documents> {
+        self.target.open_with(context, self.scan).await
     }
 
     pub(super) fn filter(&self) -> Result<Filter> {
@@ -86,48 +109,72 @@ impl Paging {
     }
 }
 
+impl Columns {
+    pub(super) fn selection(&self) -> Result<Selection> {
+        Ok(Selection::new(&self.select)?)
+    }
+}
+
+impl Shown {
+    pub(super) async fn run(self, context: &mut Context) -> Result {
+        let (query, selection) = (self.pages.build()?, self.columns.selection()?);
+        let (from, out) = (self.pages.matches.open(context).await?, &mut context.out);
+        let select = |item: &mut Item<Json>| -> Result {
+            item.data = selection.of(std::mem::take(&mut item.data))?;
+            Ok(())
+        };
+        if !self.pages.all {
+            let mut page = progress::during("Reading", from.query(query)).await?;
+            page.items.iter_mut().try_for_each(select)?;
+            if out.wants_json() {
+                return out.json(&page);
+            }
+            self.table(&page.items, &selection, out)?;
+            page.cursor
+                .inspect(|it| messages::say(&format!("More follow: add --all, or --cursor {it}")));
+            return Ok(());
+        }
+        // A table for each page, so that memory stays bounded.
+        let size = self.pages.paging.limit().unwrap_or(usize::MAX).clamp(1, limits::PAGE_ITEMS);
+        let (mut items, mut page, mut is_first) = (from.iterate(query), Vec::new(), true);
+        let mut bytes = 0;
+        while let Some(mut item) = items.try_next().await? {
+            select(&mut item)?;
+            if out.wants_json() {
+                out.json(&item)?;
+                continue;
+            }
+            bytes += item.data.get().len();
+            page.push(item);
+            if page.len() == size || bytes > limits::PAGE_BYTES {
+                self.table(&std::mem::take(&mut page), &selection, out)?;
+                (bytes, is_first) = (0, false);
+            }
+        }
+        if out.wants_json() || page.is_empty() && !is_first {
+            Ok(())
+        } else {
+            self.table(&page, &selection, out)
+        }
+    }
+
+    fn table(&self, items: &[Item<Json>], selection: &Selection, out: &mut Output) -> Result {
+        if items.is_empty() {
+            return out.line("No documents match");
+        }
+        if selection.terms().len() > 0 {
+            return documents::chosen(out, items, &Vec::from_iter(selection.terms()));
+        }
+        let ordered: Vec<_> =
+            self.pages.order_by.iter().map(|order| order.field.as_str()).collect();
+        documents::many(out, items, &ordered)
+    }
+}
+
 impl Pages {
-    pub(super) async fn query(self, context: &mut Context) -> Result {
-        let query = self.build()?;
-        let collection = self.matches.target.open(context).await?;
-        let out = &mut context.out;
-        match (out.wants_json(), self.all) {
-            (true, false) => out.json(&collection.query(query).await?),
-            (true, true) => {
-                let mut items = collection.iterate(query);
-                while let Some(item) = items.try_next().await? {
-                    out.json(&item)?;
-                }
-                Ok(())
-            }
-            (false, _) => self.tables(&collection, query, out).await,
-        }
-    }
-
-    /// A table for each page, so that memory stays bounded.
-    async fn tables(&self, from: &Collection<Json>, mut query: Query, out: &mut Output) -> Result {
-        if self.all && self.paging.limit.is_none() {
-            query = query.limit(limits::PAGE_ITEMS);
-        }
-        let ordered: Vec<_> = self.order_by.iter().map(|order| order.field.as_str()).collect();
-        loop {
-            let page = from.query(query.clone()).await?;
-            if page.items.is_empty() {
-                return out.line("No documents match");
-            }
-            documents::many(out, &page.items, &ordered)?;
-            let Some(cursor) = page.cursor else { return Ok(()) };
-            if !self.all {
-                messages::say(&format!("More follow: add --all, or --cursor {cursor}"));
-                return Ok(());
-            }
-            query = query.cursor(cursor);
-        }
-    }
-
     pub(super) async fn explain(self, context: &mut Context) -> Result {
         let query = self.build()?;
-        let plan = self.matches.target.open(context).await?.examine(query).await?;
+        let plan = self.matches.open(context).await?.examine(query).await?;
         if context.out.wants_json() {
             return context.out.json(&plan);
         }

@@ -25,7 +25,7 @@ pub(crate) struct Search {
 impl Search {
     pub(super) async fn run(self, context: &mut Context) -> Result {
         let search = self.build()?;
-        let hits = self.matches.target.open(context).await?.search(search).await?;
+        let hits = self.matches.open(context).await?.search(search).await?;
         let out = &mut context.out;
         if out.wants_json() {
             return out.json(&hits);

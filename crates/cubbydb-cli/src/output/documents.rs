@@ -36,7 +36,18 @@ pub(crate) fn many(out: &mut Output, items: &[Item<Json>], ordered: &[&str]) -> 
     table(out, ["id"], rows.collect(), &paths)
 }
 
-/// The same, after each document's score.
+/// The same, with a column for each of the terms that the documents were cut down to.
+pub(crate) fn chosen(out: &mut Output, items: &[Item<Json>], terms: &[&str]) -> Result {
+    let row = |item: &Item<Json>| {
+        let fields = fields(&item.data).unwrap_or_default();
+        let cells =
+            terms.iter().map(|term| fields.get(*term).map_or_else(String::new, |it| cell(it)));
+        Vec::from_iter([item.id.clone()].into_iter().chain(cells))
+    };
+    out.table(["id"].iter().chain(terms), items.iter().map(row))
+}
+
+/// The same as [`many`], after each document's score.
 pub(crate) fn ranked(out: &mut Output, hits: &[Hit<Json>]) -> Result {
     let rows = hits.iter().map(|hit| ([hit.id.clone(), format!("{:.3}", hit.score)], &*hit.data));
     // In brackets, since documents may have a field of that name.

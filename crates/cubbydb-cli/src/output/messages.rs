@@ -22,6 +22,11 @@ pub(super) fn write(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
+/// A number with a noun that takes an s, such as "1 record".
+pub(crate) fn some(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
 /// Fails unless the person at the terminal agrees. `action` reads like "delete every key".
 pub(crate) fn confirm(action: &str) -> Result {
     if !io::stdin().is_terminal() || !io::stderr().is_terminal() {

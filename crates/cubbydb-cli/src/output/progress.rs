@@ -25,6 +25,21 @@ pub(crate) fn spinner(activity: &'static str) -> ProgressBar {
     bar
 }
 
+/// Does some work, with a spinner once that takes a while.
+pub(crate) async fn during<T>(activity: &'static str, work: impl Future<Output = T>) -> T {
+    let mut work = std::pin::pin!(work);
+    if let Ok(done) = tokio::time::timeout(std::time::Duration::from_millis(500), &mut work).await {
+        return done;
+    }
+    let _shown = spinner(activity);
+    work.await
+}
+
+/// Records so far, after some words.
+pub(crate) fn records(activity: &'static str) -> ProgressBar {
+    styled(spinner(activity), "{spinner} {msg} {human_pos} records")
+}
+
 /// Settings whose progress shows as a bar, until they are dropped.
 pub(crate) fn transfer() -> Transfer {
     let bar = styled(ProgressBar::no_length(), "{msg} {wide_bar} {human_pos}/{human_len} records");

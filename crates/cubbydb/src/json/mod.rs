@@ -8,6 +8,8 @@ mod surrogate;
 
 pub(crate) use document::{Document, PLACEHOLDER};
 pub(crate) use members::{Members, each_member, elements, is_null, member, string};
+#[cfg(feature = "operator")]
+pub(crate) use paths::scalars;
 pub(crate) use paths::{at_path, each_element, strings};
 
 /// `text` as a JSON string.

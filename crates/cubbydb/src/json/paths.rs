@@ -40,16 +40,35 @@ pub(crate) fn each_element<'d>(json: &'d RawValue, visit: impl FnMut(&'d RawValu
 
 /// Every string in a value, at any depth. The keys of objects are not among them.
 pub(crate) fn strings(json: &RawValue) -> impl Iterator<Item = Cow<'_, str>> {
-    let mut rest = json.get();
-    let literals = std::iter::from_fn(move || {
-        rest = &rest[rest.find('"')?..];
+    let values = literals(json.get(), |c| c == '"').filter(|(_, is_key)| !is_key);
+    values.filter_map(|(literal, _)| text_of(literal))
+}
+
+/// The text of every string, key and number in some JSON.
+#[cfg(feature = "operator")]
+pub(crate) fn scalars(json: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let all = literals(json, |c| matches!(c, '"' | '-' | '0'..='9'));
+    // A string with half a surrogate pair has no text, but may hold some as it is written.
+    all.map(|(literal, _)| text_of(literal).unwrap_or(literal.into()))
+}
+
+/// The literals that start with some characters, each with whether it is a key.
+fn literals(
+    mut rest: &str,
+    starts: impl Fn(char) -> bool + Copy,
+) -> impl Iterator<Item = (&str, bool)> {
+    std::iter::from_fn(move || {
+        rest = &rest[rest.find(starts)?..];
         let literal = serde_json::Deserializer::from_str(rest).into_iter().next()?;
         let literal = literal.map(RawValue::get).ok()?;
         rest = &rest[literal.len()..];
         Some((literal, rest.trim_start().starts_with(':')))
-    });
-    literals.filter(|(_, is_key)| !is_key).filter_map(|(literal, _)| match literal.contains('\\') {
+    })
+}
+
+fn text_of(literal: &str) -> Option<Cow<'_, str>> {
+    match literal.contains('\\') {
         true => serde_json::from_str::<String>(literal).ok().map(Cow::Owned),
         false => Some(literal.trim_matches('"').into()),
-    })
+    }
 }

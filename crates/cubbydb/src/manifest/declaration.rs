@@ -84,11 +84,19 @@ pub struct Declaration {
     pub(crate) indexes: Vec<Index>,
     pub(crate) search: Option<TextIndex>,
     pub(crate) changes: bool,
+    /// Whether calls may use terms that have no index. Only an operator's may.
+    pub(crate) scans: bool,
 }
 
 impl Declaration {
     pub(crate) fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), indexes: Vec::new(), search: None, changes: false }
+        Self {
+            name: name.to_owned(),
+            indexes: Vec::new(),
+            search: None,
+            changes: false,
+            scans: false,
+        }
     }
 
     /// The collection's name.
@@ -167,6 +175,7 @@ impl Declaration {
             return Ok(field.clone());
         }
         let suggestion = match Term::parse(name) {
+            parsed if self.scans => return parsed,
             Ok(field)
                 if let Some(other) = self.fields().find(|other| other.is_variant_of(&field)) =>
             {

@@ -29,7 +29,7 @@ pub struct Collection<T = serde_json::Value> {
 }
 
 impl<T> Collection<T> {
-    pub(super) fn new(handle: Handle) -> Self {
+    pub(crate) fn new(handle: Handle) -> Self {
         Self { handle, documents: PhantomData }
     }
 

@@ -28,7 +28,7 @@ pub(crate) struct Secrets<'a> {
 
 impl Secrets<'_> {
     /// What to store for a value under a whole key.
-    pub(super) fn stored<T: Serialize + ?Sized>(&self, key: &str, value: &T) -> Result<Document> {
+    pub(crate) fn stored<T: Serialize + ?Sized>(&self, key: &str, value: &T) -> Result<Document> {
         let document = Document::new(value)?;
         if self.is_secret(key) { self.encrypt(key, document.as_str()) } else { Ok(document) }
     }
@@ -60,6 +60,12 @@ impl Secrets<'_> {
             Cow::Borrowed(_) if !self.is_secret(key) => Ok(None),
             value => Ok(Some(self.encrypt(key, &value)?.as_str().to_owned())),
         }
+    }
+
+    /// Whether no operator is shown this value: it is a secret, or was stored as one.
+    #[cfg(feature = "operator")]
+    pub(crate) fn hides(&self, key: &str, stored: &str) -> bool {
+        self.is_secret(key) || sealed(key, stored).is_some()
     }
 
     fn is_secret(&self, key: &str) -> bool {

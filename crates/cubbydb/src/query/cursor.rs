@@ -68,6 +68,11 @@ impl Cursors<'_> {
         Ok(self.seal("", payload))
     }
 
+    #[cfg(feature = "operator")]
+    pub(crate) fn at(&self, position: &Position) -> String {
+        self.seal("", position.to_json())
+    }
+
     /// The cursor that continues a search after this match.
     pub(crate) fn after_match(&self, wanted: &Wanted, last: Match, weights: &Weights) -> String {
         let payload = serde_json::json!([last.sequence, last.score.to_bits(), weights]);
@@ -145,7 +150,7 @@ impl Cursors<'_> {
         })
     }
 
-    fn position(&self, sequence: i64, document: &str) -> Result<Position> {
+    pub(crate) fn position(&self, sequence: i64, document: &str) -> Result<Position> {
         let key = |(term, _): &(Term, _)| SortKey::at(term, document);
         Ok(Position { keys: self.order.iter().map(key).collect::<Result<_>>()?, sequence })
     }

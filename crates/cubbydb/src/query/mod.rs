@@ -10,6 +10,8 @@ mod fit;
 mod notation;
 mod options;
 mod plan;
+#[cfg(feature = "operator")]
+mod scan;
 mod search;
 mod seek;
 mod sort_key;
@@ -26,6 +28,8 @@ pub(crate) use notation::{integer, limit};
 pub use options::Query;
 pub(crate) use options::{DEFAULT_LIMIT, Direction, Order};
 pub(crate) use plan::{Plan, ResolvedQuery};
+#[cfg(feature = "operator")]
+pub(crate) use scan::ScannedQuery;
 pub(crate) use search::ResolvedSearch;
 pub use search::Search;
 pub(crate) use seek::Seek;

@@ -7,8 +7,9 @@ use crate::manifest::{Declaration, Term};
 
 pub(crate) const DEFAULT_LIMIT: usize = 50;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Direction {
+    #[default]
     Ascending,
     Descending,
 }
@@ -30,6 +31,8 @@ pub(crate) type Order = Vec<(Term, Direction)>;
 pub struct Query {
     filter: Filter,
     order: Vec<(String, Direction)>,
+    /// The direction of creation order, where there is no other.
+    pub(super) creation: Direction,
     pub(crate) limit: Option<usize>,
     pub(crate) cursor: Option<String>,
 }
@@ -91,6 +94,7 @@ impl Query {
             indexes: &collection.indexes,
             conditions,
             order,
+            creation: self.creation,
             seeks_negations: false,
         })
     }

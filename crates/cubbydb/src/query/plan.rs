@@ -19,6 +19,7 @@ pub(crate) struct ResolvedQuery<'a> {
     pub(super) indexes: &'a [Index],
     pub(super) conditions: Conditions,
     pub(crate) order: Order,
+    pub(super) creation: Direction,
     /// Whether a negation may bound a seek. Most leave out little, and a page would then sort nearly
     /// the whole collection.
     pub(super) seeks_negations: bool,
@@ -35,7 +36,8 @@ pub(crate) enum Plan<'a> {
 impl<'a> Plan<'a> {
     /// Every match of some conditions, in no particular order.
     pub(crate) fn matching(indexes: &'a [Index], conditions: Conditions) -> Self {
-        ResolvedQuery { indexes, conditions, order: Order::new(), seeks_negations: true }.plan(None)
+        let (order, creation) = (Order::new(), Direction::Ascending);
+        ResolvedQuery { indexes, conditions, order, creation, seeks_negations: true }.plan(None)
     }
 
     pub(crate) fn seeks(&self) -> &[Seek<'a>] {
@@ -165,8 +167,13 @@ impl<'a> ResolvedQuery<'a> {
         self.indexes.iter().filter(is_whole).map(fit).filter(Fit::helps)
     }
 
+    /// The direction of creation order, which settles ties.
+    pub(super) fn ties(&self) -> Direction {
+        self.order.first().map_or(self.creation, |(_, direction)| *direction)
+    }
+
     pub(super) fn seek(&self, conditions: Conditions) -> Seek<'a> {
-        let ties = self.order.first().map_or(Direction::Ascending, |(_, direction)| *direction);
+        let ties = self.ties();
         let mut order = self.order.clone();
         order.retain(|(field, _)| conditions.get(field).and_then(Condition::only).is_none());
         // The filter alone has the first say, so that a cursor never moves a query to a wider walk.

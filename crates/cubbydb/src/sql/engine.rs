@@ -2,6 +2,9 @@
 
 /// Each is one fact with one meaning, so that nothing above the seam asks which engine it has.
 pub(crate) struct Engine {
+    /// To show to people, and never to decide by.
+    #[cfg_attr(not(feature = "operator"), expect(dead_code))]
+    pub(crate) name: &'static str,
     /// The character before a parameter's number.
     pub(crate) parameter_mark: char,
     /// An integer parameter arrives as text, which would sort after every number.

@@ -23,8 +23,12 @@ pub(crate) mod page;
 mod postgres;
 mod queue;
 pub(crate) mod read;
+#[cfg(feature = "operator")]
+mod scan;
 mod sqlite;
 mod table;
+#[cfg(feature = "operator")]
+mod traces;
 pub(crate) mod upkeep;
 pub(crate) mod usage;
 mod walk;

@@ -103,10 +103,10 @@ impl Table {
         let search = searches.max_by_key(|built| built.by.meets(By::Host));
         let changes = self.feed.as_ref().is_some_and(|feed| feed.by.meets(by));
         Declaration {
-            name: name.to_owned(),
             indexes,
             search: search.map(|it| it.search.clone()),
             changes,
+            ..Declaration::new(name)
         }
     }
 

@@ -120,7 +120,12 @@ impl Reads<'_> {
         Read::new(vec![binder.finish(sql)], Effort::Unknown)
     }
 
-    fn among(&self, binder: &mut Binder<'_>, sequences: &[i64], conditions: &Conditions) -> String {
+    pub(super) fn among(
+        &self,
+        binder: &mut Binder<'_>,
+        sequences: &[i64],
+        conditions: &Conditions,
+    ) -> String {
         let mut tests = vec![format!("seq {}", binder.among_numbers(sequences))];
         tests.extend(self.live(binder));
         tests.extend(binder.conditions(self.table, conditions, &[]));

@@ -59,6 +59,12 @@ impl BoundTable {
         }
     }
 
+    /// Makes its calls wait their turn behind the operator's others, and not behind the plugin's.
+    #[cfg(feature = "operator")]
+    pub(crate) fn of_operator(self) -> Self {
+        Self { share: self.database.shares.of("$operator".to_owned()), ..self }
+    }
+
     /// The same table, for work that outlasts a call.
     pub(super) fn twin(&self) -> Self {
         Self::new(&self.database, &self.owner, &self.name, Table::clone(&self.latest()), None)

@@ -28,7 +28,7 @@ async fn sweep_feed(
     feed: &BuiltFeed,
     now: i64,
 ) -> Result<(), Fault> {
-    let reads = Reads { dialect: database.dialect, table, name_indexes: false, now: None };
+    let reads = reads(database, table);
     let first = async || {
         Ok::<_, Fault>(
             database.backend.read(reads.first_deletion(feed)).await?.only()?.integer(0).ok(),
@@ -41,13 +41,24 @@ async fn sweep_feed(
     }
     let until = (Timestamp::from_millis(now) - database.host.keep_deletions()).as_millis();
     if earliest <= until {
-        Route::Direct
-            .write(database, &[], vec![reads.pass_deletions(feed, until)])
-            .await
-            .map(drop)?;
-        repeat(database, reads.forget_deletions(feed, until)).await?;
+        forget(database, &reads, feed, until).await?;
     }
     Ok(())
+}
+
+pub(super) fn reads<'a>(database: &Database, table: &'a Table) -> Reads<'a> {
+    Reads { dialect: database.dialect, table, name_indexes: false, now: None }
+}
+
+/// Forgets the deletions up to a time, after ending the cursors that would miss one.
+pub(super) async fn forget(
+    database: &Database,
+    reads: &Reads<'_>,
+    feed: &BuiltFeed,
+    until: i64,
+) -> Result<(), Fault> {
+    Route::Direct.write(database, &[], vec![reads.pass_deletions(feed, until)]).await.map(drop)?;
+    repeat(database, reads.forget_deletions(feed, until)).await
 }
 
 /// Until it counts no row.

@@ -22,6 +22,11 @@ pub(crate) struct Handle {
 }
 
 impl Handle {
+    #[cfg(feature = "operator")]
+    pub(crate) fn direct(bound: Arc<BoundTable>) -> Self {
+        Self { bound, route: Route::Direct, ttl: None, waiting: None }
+    }
+
     pub(crate) async fn read(&self, build: impl Fn(&Reads<'_>) -> Read) -> Result<Rows> {
         self.bound.read(&self.route, Some(self.bound.database.now()), build).await
     }

@@ -12,9 +12,13 @@ mod page;
 mod provider;
 mod queue;
 mod route;
+#[cfg(feature = "operator")]
+mod scan;
 mod search;
 #[cfg(test)]
 mod signal_tests;
+#[cfg(feature = "operator")]
+mod traces;
 mod unordered;
 mod waiting;
 mod write;
@@ -24,6 +28,8 @@ pub(crate) use feed::NOW;
 pub(crate) use handle::{Handle, decode};
 pub(crate) use provider::SqlProvider;
 pub(crate) use route::Route;
+#[cfg(feature = "operator")]
+pub(crate) use scan::Scan;
 pub(crate) use search::Verdict;
 pub use waiting::Waiting;
 pub(crate) use write::apply;

@@ -72,7 +72,7 @@ impl Handle {
         cursors.after(last.integer(2)?, last.text(1)?, room).map(Some)
     }
 
-    async fn position(&self, cursors: &Cursors<'_>, cursor: &str) -> Result<Position> {
+    pub(super) async fn position(&self, cursors: &Cursors<'_>, cursor: &str) -> Result<Position> {
         match cursors.parse(cursor)? {
             Cursor::At(position) => Ok(position),
             Cursor::Beside { sequence, keys } => {

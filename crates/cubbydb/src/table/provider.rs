@@ -52,6 +52,11 @@ impl SqlProvider {
         Self { as_of: Some(moment), ..self }
     }
 
+    #[cfg(feature = "operator")]
+    pub(crate) fn of_operator(self) -> Self {
+        Self { bound: self.bound.of_operator(), ..self }
+    }
+
     fn encode(&self, value: &str) -> Result<Document> {
         if self.bound.owner == Owner::Host {
             return Ok(Document::string(value));

@@ -22,6 +22,8 @@ pub(crate) use configured::without_effect;
 pub use problem::{Check, Problem, ProblemKind};
 pub(crate) use reindex::reindex;
 pub(crate) use space::compact;
+#[cfg(feature = "operator")]
+pub(crate) use space::disk;
 pub use space::{Compaction, Disk};
 pub use stats::{PluginStats, QueueUsage, Stats, Usage};
 pub(crate) use stats::{queue_totals, stats};

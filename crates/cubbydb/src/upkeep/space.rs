@@ -40,7 +40,7 @@ pub struct Compaction {
     pub notes: Vec<String>,
 }
 
-pub(super) async fn disk(database: &Database) -> Result<Disk> {
+pub(crate) async fn disk(database: &Database) -> Result<Disk> {
     let mut disk = Disk { bytes: 0, log_bytes: None, free_bytes: None };
     if let Some(sql) = database.dialect.disk_usage() {
         let rows = database.backend.read(inspect::query(sql)).await?;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 /// From the bottom up, as `docs/design.md` draws them.
 const LAYERS: &str = "error limits backoff blocking timer clock json key locator manifest text feed message query quota setup \
                       write backend sql provider encryption retention commits shares database catalog \
-                      table plugin bridge upkeep store archive";
+                      table plugin bridge upkeep store archive operator";
 
 fn source() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src")

@@ -51,6 +51,10 @@ pub(crate) trait Inspect {
         None
     }
 
+    /// What the engine keeps of deleted rows, unless a compaction leaves nothing of them.
+    #[cfg(feature = "operator")]
+    fn keeps_deleted(&self) -> Option<&'static str>;
+
     /// The statements that give unused space back, in runs, or why there is nothing to do. A run that
     /// ends in a row that does not start with 0 was held up, and is to be repeated.
     fn compact(&self, tables: &[&Table], wait: Duration) -> Result<Vec<Vec<String>>, &'static str>;

@@ -100,6 +100,14 @@ impl Inspect for PostgresDialect {
         Some((sql.to_owned(), note))
     }
 
+    #[cfg(feature = "operator")]
+    fn keeps_deleted(&self) -> Option<&'static str> {
+        Some(
+            "PostgreSQL keeps deleted rows in its files until they are compacted, and in its WAL, \
+             its statistics and its replicas for as long as it is set up to",
+        )
+    }
+
     // `CLUSTER` rewrites a table as `VACUUM FULL` does. But it can be given a limit on its wait for
     // the lock, behind a pooler too, and it fails where the other would skip a table with a warning.
     fn compact(&self, tables: &[&Table], wait: Duration) -> Result<Vec<Vec<String>>, &'static str> {

@@ -41,6 +41,11 @@ impl Inspect for SqliteDialect {
         Some(format!("PRAGMA {}_check", if self.is_d1 { "quick" } else { "integrity" }))
     }
 
+    #[cfg(feature = "operator")]
+    fn keeps_deleted(&self) -> Option<&'static str> {
+        self.is_d1.then_some("D1's Time Travel keeps the deleted records for up to 30 days")
+    }
+
     // `VACUUM` writes the new file to the log, so it is the checkpoint that shrinks both. That keeps
     // writers out while it waits for readers, and so waits only briefly at a time.
     fn compact(&self, _: &[&Table], _: Duration) -> Result<Vec<Vec<String>>, &'static str> {

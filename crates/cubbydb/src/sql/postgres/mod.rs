@@ -29,6 +29,7 @@ const ID_CHARS: usize = 512;
 const LOCKS: u32 = 256;
 
 const ENGINE: Engine = Engine {
+    name: "PostgreSQL",
     parameter_mark: '$',
     binds_only_text: false,
     list_bytes: 64 << 20,

@@ -30,6 +30,7 @@ pub(crate) struct SqliteDialect {
 
 pub(crate) const SQLITE: SqliteDialect = SqliteDialect {
     engine: Engine {
+        name: "SQLite",
         parameter_mark: '?',
         binds_only_text: false,
         list_bytes: 8 << 20,
@@ -49,6 +50,7 @@ pub(crate) const SQLITE: SqliteDialect = SqliteDialect {
 #[cfg(feature = "d1")]
 pub(crate) const D1: SqliteDialect = SqliteDialect {
     engine: Engine {
+        name: "Cloudflare D1",
         binds_only_text: true,
         // Escaping may double a list, which must then be no larger than a row.
         list_bytes: limits::D1_ROW_BYTES / 2 - 100,

@@ -57,7 +57,7 @@ impl BoundTable {
         }
     }
 
-    async fn merge_each(&self) -> Result<()> {
+    pub(in crate::table) async fn merge_each(&self) -> Result<()> {
         self.backlog.iter().for_each(|backlog| backlog.weight.store(0, Relaxed));
         let table = self.latest();
         for search in &table.searches {
