@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub use documents::{Documents, Json};
 pub use erase::Erasure;
-pub use export::{Chunk, Format};
+pub use export::{Cell, Chunk, Column, Format};
 pub use find::{Findings, Found};
 pub use outline::{Caps, Outline};
 pub use records::{Expected, Listing, Records, Stored};
