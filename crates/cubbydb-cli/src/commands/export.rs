@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use cubbydb::Query;
 use cubbydb::archive::Replacement;
-use cubbydb::operator::{Chunk, Format};
+use cubbydb::operator::{self, Chunk};
 use futures_util::TryStreamExt;
 use futures_util::stream::BoxStream;
 use indicatif::ProgressBar;
@@ -14,7 +14,7 @@ use serde_json::json;
 use super::query::{Columns, Matches};
 use crate::context::Context;
 use crate::failure::{Failure, Result};
-use crate::input;
+use crate::input::{self, Format};
 use crate::output::progress;
 
 #[derive(clap::Args)]
@@ -25,6 +25,9 @@ pub(crate) struct Export {
     file: Option<PathBuf>,
     #[command(flatten)]
     columns: Columns,
+    /// The kind of file [default: csv or tsv if FILE ends so, otherwise jsonl]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
 }
 
 type Chunks = BoxStream<'static, cubbydb::Result<Chunk>>;
@@ -39,14 +42,24 @@ impl Export {
         let chunks = self.start(context).await?;
         let out = &mut context.out;
         let bar = if out.is_terminal() { ProgressBar::hidden() } else { progress::documents() };
-        each(chunks, bar, |bytes| out.text(&String::from_utf8_lossy(bytes), true)).await.map(drop)
+        // A byte-order mark is for spreadsheets, and a terminal may draw it.
+        let unwanted: &[char] = if out.is_terminal() { &['\u{feff}'] } else { &[] };
+        let show = |bytes: &[u8]| {
+            out.text(String::from_utf8_lossy(bytes).trim_start_matches(unwanted), true)
+        };
+        each(chunks, bar, show).await.map(drop)
     }
 
     /// The documents come in creation order, which an import then keeps.
     async fn start(&self, context: &mut Context) -> Result<Chunks> {
         let (query, selection) =
             (Query::new().filter(self.matches.filter()?), self.columns.selection()?);
-        Ok(self.matches.open(context).await?.export(query, selection, Format::JsonLines))
+        let format = match self.format.or(self.file.as_deref().map(Format::of)) {
+            None | Some(Format::Json) => operator::Format::JsonLines,
+            Some(Format::Csv) => operator::Format::Csv,
+            Some(Format::Tsv) => operator::Format::Tsv,
+        };
+        Ok(self.matches.open(context).await?.export(query, selection, format))
     }
 
     async fn save(&self, context: &mut Context, path: &Path) -> Result<u64> {

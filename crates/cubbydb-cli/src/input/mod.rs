@@ -1,16 +1,25 @@
 //! Reads files and pipes of any size in bounded memory.
 
-mod array;
+mod csv;
+mod format;
+mod json;
 mod lines;
+mod position;
 mod records;
+mod repeats;
+mod source;
 
 use std::io::{self, BufRead, Read};
 use std::path::Path;
 
 use cubbydb::limits::MESSAGE_BYTES;
 
+pub(crate) use self::format::Format;
 pub(crate) use self::lines::Lines;
-pub(crate) use self::records::{Position, Records};
+pub(crate) use self::position::Position;
+pub(crate) use self::records::Reading;
+use self::records::Record;
+pub(crate) use self::repeats::Repeats;
 use crate::failure::Failure;
 
 /// The file that an optional `FILE` argument names. `-` stands for standard input or output.
@@ -56,8 +65,13 @@ fn not_utf8() -> Failure {
     Failure::new("the text is not UTF-8").with_help("save it as UTF-8")
 }
 
-/// What a JSON error says, without its line and column, which count from the record's start.
-pub(crate) fn reason(error: &serde_json::Error) -> String {
-    let text = error.to_string();
-    text.rsplit_once(" at line ").map_or(&*text, |(reason, _)| reason).to_owned()
+/// The same for an import, which can read other encodings.
+fn not_in_utf8() -> Failure {
+    not_utf8().with_help("save it as UTF-8, or name its encoding, as in --encoding windows-1252")
+}
+
+/// A piece of the input, for a message.
+fn quoted(text: &str) -> String {
+    let shown: String = text.chars().take(60).collect();
+    format!("{:?}", if shown.len() < text.len() { shown + "…" } else { shown })
 }

@@ -56,6 +56,7 @@ fn follow(page: &str) {
 #[test]
 fn the_manuals_commands_print_what_it_says() {
     follow("cli.md");
+    follow("import-export.md");
     follow("bridge.md");
     follow("configuration.md");
     follow("retention.md");

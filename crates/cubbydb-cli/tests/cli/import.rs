@@ -39,7 +39,11 @@ fn plain_documents_are_stored_whole_and_the_later_of_two_wins() {
     let sandbox = Sandbox::shop();
     let input =
         "{\"v\":1,\"key\":\"a\"}\n{\"key\":18446744073709551617}\n{\"v\":2.0,\"key\":\"a\"}";
-    sandbox.feed("import shop/items --id-field key", input).ok();
+    let imported = sandbox.feed("import shop/items --id-field key", input);
+    assert_eq!(
+        imported.stderr,
+        "warning: the input repeats ids, so 1 record replaced an earlier one\n"
+    );
     assert_eq!(sandbox.run("get shop/items a").ok(), "{\"v\":2.0,\"key\":\"a\"}\n");
     sandbox.run("get shop/items 18446744073709551617").ok();
     sandbox.feed("import shop/items --id-field v", input).fails(&["line 2: ", "no field \"v\""]);
@@ -133,6 +137,6 @@ fn a_killed_import_stores_nothing() {
 fn a_file_that_cannot_be_read_is_named() {
     let sandbox = Sandbox::shop();
     sandbox.run("import shop/items absent.jsonl").fails(&["cannot read absent.jsonl"]);
-    sandbox.write("wide.json", b"\xff\xfe[\0]\0");
-    sandbox.run("import shop/items wide.json").fails(&["save it as UTF-8"]);
+    sandbox.feed("import shop/items", b"[\0]\0").fails(&["UTF-16", "--encoding utf-16le"]);
+    sandbox.feed("import shop/items", b"PK\x03\x04\x14\0").fails(&["workbook", "as CSV"]);
 }

@@ -45,6 +45,17 @@ fn rows(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
 }
 
 #[test]
+fn csv_shows_no_control_character_of_a_document() {
+    let sandbox = Sandbox::shop();
+    let record = r#"{"id":"\u001b[2J","data":{"\u009b":"a\rb\u0007\u202e"}}"#;
+    sandbox.feed("import shop/copies", record).ok();
+    let shown = r#"id,"""\u009b"""
+\u001b[2J,"a\u000db\u0007\u202e"
+"#;
+    assert_eq!(on_terminal(&sandbox, "export shop/copies --format csv", ""), (0, shown.into()));
+}
+
+#[test]
 fn results_are_tables_unless_json_is_asked_for() {
     let sandbox = Sandbox::stocked(2);
     let table = |arguments| rows(&sandbox, arguments);
