@@ -5,6 +5,7 @@
 #[doc = include_str!("../backends.md")]
 #[doc = include_str!("../changes.md")]
 #[doc = include_str!("../collections.md")]
+#[doc = include_str!("../console.md")]
 #[doc = include_str!("../manifest.md")]
 #[doc = include_str!("../provider.md")]
 #[doc = include_str!("../queues.md")]

@@ -5,6 +5,7 @@ mod backup;
 mod bridge;
 mod bulk;
 mod completions;
+mod console;
 mod diff;
 mod documents;
 mod export;
@@ -81,6 +82,8 @@ pub(crate) enum Command {
     Run(run::Run),
     /// Serve the store over HTTP
     Serve(serve::Serve),
+    /// Serve the web console, and print the link that logs in
+    Console(console::Console),
     /// Create, list and revoke the server's tokens
     #[command(subcommand)]
     Token(token::Command),
@@ -170,6 +173,7 @@ impl Command {
             Self::Bridge(bridge) => bridge.run(context).await,
             Self::Run(run) => run.run(context).await,
             Self::Serve(serve) => serve.run(context).await,
+            Self::Console(console) => console.run(context).await,
             Self::Token(command) => command.run(context).await,
             Self::Keys(command) => command.run(context).await,
             Self::Retention(command) => command.run(context).await,

@@ -1,6 +1,7 @@
 //! `queue stats`, `dead` and `requeue`.
 
-use cubbydb::{DeadLetter, QueueStats, limits};
+use cubbydb::operator::requeue_all;
+use cubbydb::{DeadLetter, QueueStats};
 use serde_json::json;
 
 use super::query::Paging;
@@ -117,16 +118,4 @@ impl Requeue {
         let sentence = format!("Requeued {requeued} in {}", self.queue.target);
         context.out.json_or(&json!({ "requeued": requeued }), &sentence)
     }
-}
-
-/// It takes as many as were dead at the start, since a worker may fail them again as fast as they return.
-async fn requeue_all(queue: &cubbydb::Queue<Json>) -> Result<u64> {
-    let mut left = usize::try_from(queue.stats().await?.dead).unwrap_or(usize::MAX);
-    let mut requeued = 0;
-    while left > 0 {
-        let page = queue.dead(left.min(limits::PAGE_ITEMS), None).await?;
-        requeued += queue.requeue(page.items.iter().map(|letter| &letter.id)).await?;
-        left = if page.has_more { left.saturating_sub(page.items.len()) } else { 0 };
-    }
-    Ok(requeued)
 }

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::limits;
 use crate::manifest::{Additions, Declaration};
 use crate::plugin::{Collection, Item, LoadReport, Page};
-use crate::query::{Filter, Query};
+use crate::query::{Filter, Query, Search};
 use crate::sql::By;
 use crate::table::{BoundTable, Handle, Scan};
 
@@ -34,12 +34,19 @@ pub struct Documents {
 impl Operator {
     /// A plugin's collection. With `scan`, its calls take terms that have no index.
     pub async fn documents(&self, plugin: &str, collection: &str, scan: bool) -> Result<Documents> {
+        Ok(Documents::new(self.bound(plugin, collection, scan).await?))
+    }
+
+    /// The same with `scan`, for a caller that must write nothing: its searches leave the word index behind.
+    pub async fn documents_to_read(&self, plugin: &str, collection: &str) -> Result<Documents> {
+        Ok(Documents::new(self.bound(plugin, collection, true).await?.without_upkeep()))
+    }
+
+    async fn bound(&self, plugin: &str, collection: &str, scan: bool) -> Result<BoundTable> {
         let name = TableName::Collection(collection.to_owned());
         let (owner, _, table) = self.table(plugin, &name).await?;
         let declared = Declaration { scans: scan, ..table.declaration(collection, By::Both) };
-        let bound = BoundTable::new(self.database(), &owner, &name, table, Some(&declared));
-        let handle = Handle::direct(Arc::new(bound.of_operator()));
-        Ok(Documents { collection: Collection::new(handle.clone()), handle })
+        Ok(BoundTable::new(self.database(), &owner, &name, table, Some(&declared)).of_operator())
     }
 
     /// Like [`Store::extend`](crate::Store::extend), but the earlier additions stay. A search takes the
@@ -54,6 +61,11 @@ impl Operator {
 }
 
 impl Documents {
+    fn new(bound: BoundTable) -> Self {
+        let handle = Handle::direct(Arc::new(bound));
+        Self { collection: Collection::new(handle.clone()), handle }
+    }
+
     /// What the plugin has declared and the host has added.
     pub fn declaration(&self) -> &Declaration {
         &self.handle.bound.declaration
@@ -82,6 +94,22 @@ impl Documents {
             })
         };
         stream::once(start).try_flatten().boxed()
+    }
+
+    /// Every hit of a search, the best first.
+    pub(super) fn hits(&self, search: Search) -> BoxStream<'static, Result<Item<Json>>> {
+        let (collection, search) = (self.collection.clone(), search.limit(limits::PAGE_ITEMS));
+        let pages = stream::try_unfold(Some(String::new()), move |cursor| {
+            let (collection, search) = (collection.clone(), search.clone());
+            async move {
+                let Some(cursor) = cursor else { return Result::<_>::Ok(None) };
+                let page = collection.search(search.cursor(cursor)).await?;
+                let items =
+                    stream::iter(page.items).map(|it| Ok(Item { id: it.id, data: it.data }));
+                Ok(Some((items, page.cursor)))
+            }
+        });
+        pages.try_flatten().boxed()
     }
 
     /// How many documents match.

@@ -10,6 +10,7 @@ mod find;
 mod needle;
 mod outline;
 mod records;
+mod requeue;
 mod selection;
 
 use std::sync::Arc;
@@ -20,6 +21,7 @@ pub use export::{Cell, Chunk, Column, Format};
 pub use find::{Findings, Found};
 pub use outline::{Caps, Outline};
 pub use records::{Expected, Listing, Records, Stored};
+pub use requeue::requeue_all;
 pub use selection::Selection;
 
 use crate::catalog::{self, Owner, PluginRecord, TableName};
@@ -40,6 +42,11 @@ impl Operator {
     /// Its calls take turns at the database as one more plugin's would.
     pub fn new(store: &Store) -> Self {
         Self(store.clone())
+    }
+
+    /// Whether the store has a table of tokens. It is made when they are first opened.
+    pub async fn has_had_tokens(&self) -> Result<bool> {
+        Ok(self.database().record(&Owner::Tokens).await?.is_some())
     }
 
     fn database(&self) -> &Arc<crate::database::Database> {

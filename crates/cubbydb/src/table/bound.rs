@@ -65,6 +65,12 @@ impl BoundTable {
         Self { share: self.database.shares.of("$operator".to_owned()), ..self }
     }
 
+    /// The same, but its searches write nothing: they merge no marks, and free no expired documents.
+    #[cfg(feature = "operator")]
+    pub(crate) fn without_upkeep(self) -> Self {
+        Self { backlog: None, ..self }
+    }
+
     /// The same table, for work that outlasts a call.
     pub(super) fn twin(&self) -> Self {
         Self::new(&self.database, &self.owner, &self.name, Table::clone(&self.latest()), None)

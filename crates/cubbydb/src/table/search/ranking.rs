@@ -34,7 +34,7 @@ impl Handle {
                 return Ok(gathered);
             }
             // A merge would wait for the caller's own transaction.
-            if self.route.is_direct() {
+            if self.route.is_direct() && self.bound.backlog.is_some() {
                 let (database, table) = (&self.bound.database, &self.bound.table);
                 if let Err(error) =
                     expiry::remove(database, &self.route, table, database.now()).await
