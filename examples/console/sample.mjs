@@ -29,7 +29,10 @@ const submission = (number) => ({
     form: pick(["contact", "contact", "support", "wholesale"], number),
     status: pick(["new", "answered", "answered", "answered", "archived", "spam"], number),
     data: { email: email(number), message: pick(MESSAGES, number), city: pick(CITIES, number) },
-    score: pick(times(99, (score) => score + 1), number),
+    score: pick(
+      times(99, (score) => score + 1),
+      number,
+    ),
     tags: pick([[], ["urgent"], ["billing"], ["billing", "repeat"], ["shipping"]], number),
     receivedAt: daysAgo((1240 - number) / 9),
   },
@@ -49,28 +52,65 @@ const order = (number) => ({
 
 const entry = (number) => ({
   id: `log_${padded(number)}`,
-  data: { at: daysAgo((900 - number) / 8 - 0.06), action: pick(["login", "publish", "update", "delete"], number), actor: `editor${number % 4}@example.com` },
+  data: {
+    at: daysAgo((900 - number) / 8 - 0.06),
+    action: pick(["login", "publish", "update", "delete"], number),
+    actor: `editor${number % 4}@example.com`,
+  },
 });
 
 export const CALLS = {
   forms: [
     put("submissions", times(1240, submission)),
-    put("forms", ["contact", "support", "wholesale"].map((slug) => ({ id: slug, data: { slug, open: true, notify: `${slug}@example.com` } }))),
-    ...pairs({ "settings:smtpPassword": "sample-smtp-password", "settings:sender": "forms@example.com", "settings:spamThreshold": 15, "state:digest": { sentAt: daysAgo(1), count: 9 } }),
+    put(
+      "forms",
+      ["contact", "support", "wholesale"].map((slug) => ({
+        id: slug,
+        data: { slug, open: true, notify: `${slug}@example.com` },
+      })),
+    ),
+    ...pairs({
+      "settings:smtpPassword": "sample-smtp-password",
+      "settings:sender": "forms@example.com",
+      "settings:spamThreshold": 15,
+      "state:digest": { sentAt: daysAgo(1), count: 9 },
+    }),
     ["kv.set", { key: "cache:blocklist", value: ["spam.example"], ttlMs: 6 * 3_600_000 }],
-    ["queue.sendMany", { queue: "emails", messages: times(6, (number) => ({ body: { to: email(number), template: "receipt" } })) }],
+    [
+      "queue.sendMany",
+      { queue: "emails", messages: times(6, (number) => ({ body: { to: email(number), template: "receipt" } })) },
+    ],
   ],
   shop: [
     put("orders", times(420, order)),
-    put("products", PRODUCTS.map((name, number) => ({ id: `prod_${number}`, data: { sku: `SKU-${number}`, name, price: 6 + number * 7.5, stock: number * 11 } }))),
+    put(
+      "products",
+      PRODUCTS.map((name, number) => ({
+        id: `prod_${number}`,
+        data: { sku: `SKU-${number}`, name, price: 6 + number * 7.5, stock: number * 11 },
+      })),
+    ),
     ...pairs({ "settings:paymentKey": "sample-payment-key", "settings:currency": "EUR" }),
-    ["queue.sendMany", { queue: "webhooks", messages: times(15, (number) => ({ id: `hook_${padded(number)}`, body: { event: "order.paid", order: `ord_${padded(400 + number)}` }, delayMs: number > 11 ? 3_600_000 : 0 })) }],
+    [
+      "queue.sendMany",
+      {
+        queue: "webhooks",
+        messages: times(15, (number) => ({
+          id: `hook_${padded(number)}`,
+          body: { event: "order.paid", order: `ord_${padded(400 + number)}` },
+          delayMs: number > 11 ? 3_600_000 : 0,
+        })),
+      },
+    ],
   ],
   "audit-log": [put("entries", times(900, entry))],
 };
 
 export const HOST_KEYS = [
-  ...times(64, (number) => [`sessions:sess_${padded(number)}`, JSON.stringify({ user: email(number), seenAt: daysAgo(number / 3 + 0.1) })]),
+  ...times(64, (number) => [
+    `sessions:sess_${padded(number)}`,
+    JSON.stringify({ user: email(number), seenAt: daysAgo(number / 3 + 0.1) }),
+  ]),
   ...times(4, (number) => [`config:v${number + 1}`, JSON.stringify({ theme: "paper", locale: "en" })]),
   ["skills:weather", "Gives tomorrow's forecast for a city."],
 ];

@@ -22,13 +22,21 @@ export function takeLogin() {
   return true;
 }
 
-const unreachable = () => new Failure({ message: "the console's server does not answer", suggestion: "see whether it is still running" });
+const unreachable = () =>
+  new Failure({ message: "the console's server does not answer", suggestion: "see whether it is still running" });
 
 /** @param {string} name @param {object} input @param {AbortSignal} [signal] */
 async function post(name, input, signal) {
   const headers = { "content-type": "application/json", "cubbydb-login": localStorage.getItem(LOGIN) ?? "" };
   // The page sends no referrer, under which rule a browser may also hide the origin that the server checks.
-  const request = fetch(`api/${name}`, { method: "POST", headers, body: JSON.stringify(input), signal, referrer: "", referrerPolicy: "same-origin" });
+  const request = fetch(`api/${name}`, {
+    method: "POST",
+    headers,
+    body: JSON.stringify(input),
+    signal,
+    referrer: "",
+    referrerPolicy: "same-origin",
+  });
   const response = await request.catch(() => Promise.reject(signal?.aborted ? signal.reason : unreachable()));
   if (response.ok) return response;
   const refusal = await response.json().catch(() => null);
@@ -38,7 +46,12 @@ async function post(name, input, signal) {
 /** @param {string} name @param {object} [input] @param {AbortSignal} [signal] @returns {Promise<any>} */
 export const call = async (name, input = {}, signal) => (await post(name, input, signal)).json();
 
-/** Each line of a long answer, which is whole only if it ends with `done`. @param {string} name @param {object} input @param {AbortSignal} signal */
+/**
+ * Each line of a long answer, which is whole only if it ends with `done`.
+ * @param {string} name
+ * @param {object} input
+ * @param {AbortSignal} signal
+ */
 export async function* lines(name, input, signal) {
   const reader = (await post(name, input, signal)).body?.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
@@ -59,7 +72,12 @@ export function saveAs(url, name) {
   Object.assign(document.createElement("a"), { href: url, download: name }).click();
 }
 
-/** Has the server make a file ready, which the browser then streams to the disk. @param {string} name @param {object} input @param {AbortSignal} [signal] */
+/**
+ * Has the server make a file ready, which the browser then streams to the disk.
+ * @param {string} name
+ * @param {object} input
+ * @param {AbortSignal} [signal]
+ */
 export async function download(name, input, signal) {
   const file = await call(name, input, signal);
   saveAs(file.url, file.name);

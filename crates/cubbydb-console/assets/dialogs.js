@@ -55,8 +55,15 @@ export function ask({ title, body, verb, danger = false, cancel = "Cancel", acti
   });
 }
 
-/** @param {string} name @param {string} value @param {boolean} checked @param {Child} label @param {"checkbox" | "radio"} [type] */
-export const choice = (name, value, checked, label, type = "checkbox") => h("label", { class: "choice" }, h("input", { type, name, value, checked }), h("span", {}, label));
+/**
+ * @param {string} name
+ * @param {string} value
+ * @param {boolean} checked
+ * @param {Child} label
+ * @param {"checkbox" | "radio"} [type]
+ */
+export const choice = (name, value, checked, label, type = "checkbox") =>
+  h("label", { class: "choice" }, h("input", { type, name, value, checked }), h("span", {}, label));
 
 /** The values of the choices in `area` that are ticked. @param {HTMLElement} area */
 export const ticked = (area) => [...area.querySelectorAll("input")].filter((input) => input.checked).map((input) => input.value);

@@ -32,7 +32,10 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** Runs a change, and then gives the focus to whatever has taken the place of the element that had it. @param {() => void} change */
+/**
+ * Runs a change, and then gives the focus to whatever has taken the place of the element that had it.
+ * @param {() => void} change
+ */
 export function keepingFocus(change) {
   const key = document.activeElement?.getAttribute("data-key");
   change();
@@ -63,4 +66,8 @@ export function labelled(label, control) {
 
 /** @param {[value: string, label: string][]} choices @param {string} chosen @param {Attributes} [attributes] */
 export const select = (choices, chosen, attributes = {}) =>
-  h("select", attributes, choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+  h(
+    "select",
+    attributes,
+    choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );

@@ -23,7 +23,11 @@ const SCREENS = new Map(Object.entries({ "": overview, collection, keys, queues,
 const nav = h("nav", { "aria-label": "Screens", click: (event) => event.target.closest("a") && showMenu(false) });
 const main = h("main", { tabindex: -1, click: () => showMenu(false) });
 /** @type {HTMLButtonElement} */
-const menu = h("button", { class: "quiet", "aria-label": "Menu", click: () => showMenu(menu.ariaExpanded !== "true") }, icon("menu"));
+const menu = h(
+  "button",
+  { class: "quiet", "aria-label": "Menu", click: () => showMenu(menu.ariaExpanded !== "true") },
+  icon("menu"),
+);
 const skip = h("button", { class: "skip", click: () => main.focus() }, "Skip to the content");
 
 let visit = new AbortController();

@@ -19,7 +19,13 @@ export function openPalette() {
     if (href) go(href);
   };
   /** @param {import("./sidebar.js").Entry} to @param {number} place */
-  const option = (to, place) => h("div", { id: `place-${place}`, role: "option", "aria-selected": String(place === chosen), click: () => visit(to.href) }, icon(to.icon), to.name);
+  const option = (to, place) =>
+    h(
+      "div",
+      { id: `place-${place}`, role: "option", "aria-selected": String(place === chosen), click: () => visit(to.href) },
+      icon(to.icon),
+      to.name,
+    );
   const draw = () => {
     fill(list, matches.map(option), !matches.length && h("p", { class: "muted" }, "Nothing has that name."));
     box.setAttribute("aria-activedescendant", `place-${chosen}`);
@@ -39,7 +45,15 @@ export function openPalette() {
     chosen = (chosen + (event.key === "ArrowUp" ? matches.length - 1 : 1)) % Math.max(matches.length, 1);
     draw();
   };
-  const box = h("input", { role: "combobox", "aria-label": "Go to", "aria-controls": "places", "aria-expanded": "true", placeholder: "Go to a collection, a queue or a screen", input, keydown });
+  const box = h("input", {
+    role: "combobox",
+    "aria-label": "Go to",
+    "aria-controls": "places",
+    "aria-expanded": "true",
+    placeholder: "Go to a collection, a queue or a screen",
+    input,
+    keydown,
+  });
   const dialog = modal("palette", "Go to", h("div", {}, box, list));
   draw();
 }

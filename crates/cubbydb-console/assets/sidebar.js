@@ -37,9 +37,21 @@ export function sidebar(jump) {
   const { screen, params } = current();
   const shown = link(screen, { plugin: params.get("plugin"), name: params.get("name") });
   /** @param {Entry} to */
-  const entry = (to) => h("a", { href: to.href, "data-key": `nav ${to.href}`, "aria-current": to.href === shown && "page" }, icon(to.icon), h("span", {}, to.name));
+  const entry = (to) =>
+    h(
+      "a",
+      { href: to.href, "data-key": `nav ${to.href}`, "aria-current": to.href === shown && "page" },
+      icon(to.icon),
+      h("span", {}, to.name),
+    );
   /** @param {import("./store.js").Plugin} plugin */
-  const group = (plugin) => h("section", { "aria-label": plugin.id }, h("h2", {}, plugin.id, !plugin.installed && " (removed)"), parts(plugin).map(entry));
+  const group = (plugin) =>
+    h(
+      "section",
+      { "aria-label": plugin.id },
+      h("h2", {}, plugin.id, !plugin.installed && " (removed)"),
+      parts(plugin).map(entry),
+    );
   const shortcut = navigator.userAgent.includes("Mac") ? "⌘ K" : "Ctrl K";
   return [
     brand(),
@@ -50,7 +62,11 @@ export function sidebar(jump) {
       {},
       h("span", {}, outline.backend),
       outline.readOnly && h("span", { class: "badge warning" }, "Read-only"),
-      h("button", { class: "quiet", "aria-label": "Switch between light and dark", title: "Light or dark", click: switchTheme }, icon("theme")),
+      h(
+        "button",
+        { class: "quiet", "aria-label": "Switch between light and dark", title: "Light or dark", click: switchTheme },
+        icon("theme"),
+      ),
     ),
   ];
 }

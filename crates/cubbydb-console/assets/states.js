@@ -20,22 +20,42 @@ export function notice(tone, text, ...actions) {
 }
 
 /** @param {unknown} error @param {() => unknown} [retry] */
-export const failed = (error, retry) => notice("bad", explained(error), retry && h("button", { type: "button", click: retry }, "Try again"));
+export const failed = (error, retry) =>
+  notice("bad", explained(error), retry && h("button", { type: "button", click: retry }, "Try again"));
 
 /** @param {string} title @param {Child} text @param {...Child} actions */
-export const empty = (title, text, ...actions) => h("div", { class: "empty" }, icon("box"), h("h3", {}, title), h("p", {}, text), ...actions);
+export const empty = (title, text, ...actions) =>
+  h("div", { class: "empty" }, icon("box"), h("h3", {}, title), h("p", {}, text), ...actions);
 
 /** @param {Child} text @param {...Child} actions */
-export const loading = (text, ...actions) => h("div", { class: "loading", role: "status" }, h("span", { class: "spinner" }), text, ...actions);
+export const loading = (text, ...actions) =>
+  h("div", { class: "loading", role: "status" }, h("span", { class: "spinner" }), text, ...actions);
 
 /** @param {Child} title @param {Child} [about] @param {...Child} actions */
 export function heading(title, about, ...actions) {
-  return h("header", { class: "heading" }, h("div", {}, h("h1", {}, title), about && h("p", {}, about)), h("div", { class: "actions" }, ...actions));
+  return h(
+    "header",
+    { class: "heading" },
+    h("div", {}, h("h1", {}, title), about && h("p", {}, about)),
+    h("div", { class: "actions" }, ...actions),
+  );
 }
 
-/** Enter searches, and so does emptying it. @param {string} label @param {string | null} value @param {(text: string) => unknown} search */
+/**
+ * Enter searches, and so does emptying it.
+ * @param {string} label
+ * @param {string | null} value
+ * @param {(text: string) => unknown} search
+ */
 export function searchBox(label, value, search) {
-  const box = h("input", { type: "search", value, "aria-label": label, placeholder: label, autocomplete: "off", "data-key": "search" });
+  const box = h("input", {
+    type: "search",
+    value,
+    "aria-label": label,
+    placeholder: label,
+    autocomplete: "off",
+    "data-key": "search",
+  });
   box.addEventListener("input", () => box.value === "" && search(""));
   return form({ class: "search" }, () => search(box.value), icon("search"), box, h("kbd", {}, "/"));
 }
@@ -44,7 +64,8 @@ export function searchBox(label, value, search) {
 export const crumbs = (plugin, name) => [h("span", { class: "muted" }, `${plugin} / `), name];
 
 /** @param {string} label @param {Child} value @param {Child} [note] */
-export const tile = (label, value, note) => h("div", { class: "tile" }, h("span", {}, label), h("strong", {}, value), h("small", {}, note));
+export const tile = (label, value, note) =>
+  h("div", { class: "tile" }, h("span", {}, label), h("strong", {}, value), h("small", {}, note));
 
 /** @param {number} share From 0 to 1. @param {string} [tone] */
 export function bar(share, tone = "") {
@@ -56,7 +77,10 @@ export function bar(share, tone = "") {
 /**
  * Gives a function that fills `area` with what `load` gives. What is there stays until the new is ready. Leaving the
  * screen, loading again and "Stop" all abort the request, which ends its work in the server.
- * @param {HTMLElement} area @param {AbortSignal} visit @param {Child} activity @param {(signal: AbortSignal) => Promise<Child>} load
+ * @param {HTMLElement} area
+ * @param {AbortSignal} visit
+ * @param {Child} activity
+ * @param {(signal: AbortSignal) => Promise<Child>} load
  */
 export function loader(area, visit, activity, load) {
   let running = new AbortController();
@@ -86,7 +110,10 @@ export function loader(area, visit, activity, load) {
 
 /**
  * A button that is busy until its action ends. A failure goes to `report`.
- * @param {import("./dom.js").Attributes} attributes @param {Child} label @param {() => Promise<unknown>} action @param {(error: unknown) => void} [report]
+ * @param {import("./dom.js").Attributes} attributes
+ * @param {Child} label
+ * @param {() => Promise<unknown>} action
+ * @param {(error: unknown) => void} [report]
  */
 export function busyButton(attributes, label, action, report = (error) => toast(explained(error), "bad")) {
   const click = async () => {

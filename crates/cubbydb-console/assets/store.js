@@ -26,8 +26,10 @@ export async function loadOutline(signal) {
 /** The screen that lists a place's records. @param {string} plugin @param {string} collection @returns {Part} */
 export function part(plugin, collection) {
   const place = { plugin, collection };
-  if (collection === KV) return { ...place, name: plugin === HOST ? "Host keys" : "Key-value", icon: "key", href: link("keys", { plugin }) };
-  if (!collection.startsWith(QUEUE)) return { ...place, name: collection, icon: "table", href: link("collection", { plugin, name: collection }) };
+  if (collection === KV)
+    return { ...place, name: plugin === HOST ? "Host keys" : "Key-value", icon: "key", href: link("keys", { plugin }) };
+  if (!collection.startsWith(QUEUE))
+    return { ...place, name: collection, icon: "table", href: link("collection", { plugin, name: collection }) };
   const name = collection.slice(QUEUE.length);
   return { ...place, name, icon: "queue", href: link("queue", { plugin, name }) };
 }
@@ -41,7 +43,8 @@ export function parts({ id, storage, retained }) {
 }
 
 /** Such as "forms / submissions". @param {Place} place */
-export const placeName = ({ plugin, collection }) => (plugin === HOST ? "Host keys" : `${plugin} / ${part(plugin, collection).name}`);
+export const placeName = ({ plugin, collection }) =>
+  plugin === HOST ? "Host keys" : `${plugin} / ${part(plugin, collection).name}`;
 
 /** What one of a place's records is called. @param {Place} place */
 export function noun({ collection }) {

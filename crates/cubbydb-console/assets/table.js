@@ -7,8 +7,16 @@ import { behind, go } from "./route.js";
 
 /** @param {string} label @param {(string | HTMLTableCellElement | false)[]} heads @param {HTMLElement[]} rows */
 export function table(label, heads, rows) {
-  const head = h("tr", {}, heads.map((it) => (typeof it === "string" ? h("th", {}, it) : it)));
-  return h("div", { class: "scroll" }, h("table", { "aria-label": label, keydown: moveFocus }, h("thead", {}, head), h("tbody", {}, rows)));
+  const head = h(
+    "tr",
+    {},
+    heads.map((it) => (typeof it === "string" ? h("th", {}, it) : it)),
+  );
+  return h(
+    "div",
+    { class: "scroll" },
+    h("table", { "aria-label": label, keydown: moveFocus }, h("thead", {}, head), h("tbody", {}, rows)),
+  );
 }
 
 /** @param {string} text */
@@ -29,7 +37,10 @@ export function row(href, name, ...cells) {
 /** @param {KeyboardEvent & {target: Element}} event */
 function moveFocus(event) {
   const from = event.target.closest("tbody tr");
-  const [down, up] = [["ArrowDown", "j"], ["ArrowUp", "k"]].map((keys) => keys.includes(event.key));
+  const [down, up] = [
+    ["ArrowDown", "j"],
+    ["ArrowUp", "k"],
+  ].map((keys) => keys.includes(event.key));
   if (!from || !(down || up) || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   (down ? from.nextElementSibling : from.previousElementSibling)?.querySelector("a")?.focus();
@@ -41,9 +52,19 @@ const earlier = new Map();
 /** @param {string | null} cursor This page's. @param {string | null | undefined} next @param {Child} summary */
 export function pager(cursor, next, summary) {
   if (next) earlier.set(next, cursor);
-  const back = step("back", cursor && !earlier.has(cursor) ? "First page" : "Previous", cursor ? (earlier.get(cursor) ?? null) : undefined);
-  return h("footer", { class: "pager" }, h("span", {}, summary), (cursor || next) && [back, step("next", "Next", next ?? undefined)]);
+  const back = step(
+    "back",
+    cursor && !earlier.has(cursor) ? "First page" : "Previous",
+    cursor ? (earlier.get(cursor) ?? null) : undefined,
+  );
+  return h(
+    "footer",
+    { class: "pager" },
+    h("span", {}, summary),
+    (cursor || next) && [back, step("next", "Next", next ?? undefined)],
+  );
 }
 
 /** @param {string} key @param {string} label @param {string | null | undefined} after */
-const step = (key, label, after) => h("button", { "data-key": key, disabled: after === undefined, click: () => go(behind({ after })) }, label);
+const step = (key, label, after) =>
+  h("button", { "data-key": key, disabled: after === undefined, click: () => go(behind({ after })) }, label);

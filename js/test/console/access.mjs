@@ -13,7 +13,7 @@ export function access(scenario, backend) {
   scenario("the login leaves the address, and serves its own console only", async ({ page, site, link, open, sees }) => {
     const [base, secret] = link.split("#login=");
     assert.match(base, /^http:\/\/127\.0\.0\.1:\d+\/$/);
-    assert.equal(page.url(), `${base}#/`);
+    assert.equal((await open(link)).page.url(), `${base}#/`);
     const requests = [];
     page.on("request", (request) => requests.push(request.url()));
     await page.reload();
@@ -37,11 +37,21 @@ export function access(scenario, backend) {
   scenario("a read-only console offers no change", async ({ site, open }) => {
     const { page, visit, sees } = await open((await site.console(["--read-only"])).link);
     await sees("Read-only");
-    const screens = [["collection", { plugin: "shop", name: "orders", sort: "total", open: "ord_0419" }, "Created"], ["find", { text: "ord_0419" }, "Found in"], ["upkeep", {}, "No tokens"]];
+    const screens = [
+      ["collection", { plugin: "shop", name: "orders", sort: "total", open: "ord_0419" }, "Created"],
+      ["find", { text: "ord_0419" }, "Found in"],
+      ["upkeep", {}, "No tokens"],
+    ];
     for (const [screen, params, content] of screens) {
       await visit(screen, params);
       await sees(content);
-      assert.equal(await page.locator("button:enabled, a").filter({ hasText: /^(New|Edit|Delete|Erase|Add|Compact|Download a)/ }).count(), 0);
+      assert.equal(
+        await page
+          .locator("button:enabled, a")
+          .filter({ hasText: /^(New|Edit|Delete|Erase|Add|Compact|Download a)/ })
+          .count(),
+        0,
+      );
     }
   });
 
@@ -53,7 +63,11 @@ export function access(scenario, backend) {
   });
 
   scenario("the demo opens on the sample", async ({ open, t }) => {
-    const demo = spawn(join(REPOSITORY, "examples/console/demo"), { env: { ...process.env, CUBBYDB: BINARY }, detached: true, stdio: ["ignore", "pipe", "inherit"] });
+    const demo = spawn(join(REPOSITORY, "examples/console/demo"), {
+      env: { ...process.env, CUBBYDB: BINARY },
+      detached: true,
+      stdio: ["ignore", "pipe", "inherit"],
+    });
     const ended = once(demo, "exit");
     t.after(() => process.kill(-demo.pid, "SIGINT") && ended);
     await (await open(await printedLink(demo))).sees("4 dead letters");

@@ -13,25 +13,37 @@ after(() => browser.close());
 
 for (const backend of ["SQLite", "PostgreSQL"]) {
   describe(backend, () => {
-    let site, link;
+    const faults = [];
+    let site, link, context, tab;
     before(async () => {
       site = await sampleSite(backend);
       ({ link } = await site.console());
+      context = await browser.newContext({ reducedMotion: "reduce" });
     });
-    after(() => site?.close());
+    after(() => Promise.all([context?.close(), site?.close()]));
 
-    /** A test with a logged-in tab in a browser profile of its own. */
+    /** A test that starts on the overview. A new tab is slow, so the next test gets the same, unless this one fails. */
     const scenario = (name, steps) =>
       test(name, async (t) => {
-        const [context, faults] = [await browser.newContext(), []];
-        t.after(() => context.close());
-        const open = (address) => openTab(context, address, faults);
-        const tab = await open(link);
-        await tab.sees("Overview");
-        await steps({ ...tab, site, link, open, t }).catch(async (error) => {
-          throw new Error(`${error.message}\nThe page shows:\n${(await tab.page.locator("body").innerText()).slice(-1500)}`, { cause: error });
-        });
-        assert.deepEqual(faults, []);
+        const open = async (address) => {
+          const another = await openTab(context, address, faults);
+          t.after(() => another.page.close());
+          return another;
+        };
+        tab ??= await openTab(context, link, faults);
+        const { page } = tab;
+        try {
+          await page.setViewportSize({ width: 1280, height: 720 });
+          await tab.visit("");
+          await tab.sees("Quota");
+          await steps({ ...tab, site, link, open, t });
+        } catch (error) {
+          tab = undefined;
+          t.diagnostic(`The page shows: ${(await page.locator("body").innerText()).slice(-1500)}`);
+          await page.close();
+          throw error;
+        }
+        assert.deepEqual(faults.splice(0), []);
       });
 
     for (const group of [tables, documents, store, access]) group(scenario, backend);

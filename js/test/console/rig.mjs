@@ -24,7 +24,10 @@ async function proxyTo({ hostname, port }) {
   const server = createServer({ noDelay: true }, (near) => {
     if (isCut) return void near.destroy();
     const far = connect({ host: hostname, port, noDelay: true });
-    for (const [one, other] of [[near, far], [far, near]]) {
+    for (const [one, other] of [
+      [near, far],
+      [far, near],
+    ]) {
       sockets.add(one);
       one.pipe(other);
       one.on("error", () => other.destroy()).on("close", () => sockets.delete(one) && other.destroy());
@@ -102,7 +105,11 @@ export async function openTab(context, link, faults) {
     type: (label, text) => page.getByLabel(label, { exact: true }).fill(text),
     sees: (text, within = page) => within.getByText(text).first().waitFor(),
     /** Waits until the table's first ids are these. */
-    listed: (...ids) => page.waitForFunction((wanted) => wanted.every((id, row) => document.querySelectorAll("td.name")[row]?.textContent === id), ids),
+    listed: (...ids) =>
+      page.waitForFunction(
+        (wanted) => wanted.every((id, row) => document.querySelectorAll("td.name")[row]?.textContent === id),
+        ids,
+      ),
     async downloaded(start) {
       const [file] = await Promise.all([page.waitForEvent("download"), start()]);
       const path = await file.path();

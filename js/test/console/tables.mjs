@@ -71,47 +71,60 @@ export function tables(scenario, backend) {
     const best = local.filter(({ data }) => data.score >= 50);
     await sees(`${best.length} documents`);
     await press("Columns");
-    for (const name of ["form", "status", "data.email", "data.message", "tags", "receivedAt"]) await page.getByLabel(name, { exact: true }).uncheck();
+    for (const name of ["form", "status", "data.email", "data.message", "tags", "receivedAt"])
+      await page.getByLabel(name, { exact: true }).uncheck();
     await confirm("Show these");
     await sees("6 hidden");
     await press("Export");
     const { name, text } = await downloaded(() => confirm("Download"));
     assert.equal(name, "forms-submissions.csv");
-    assert.deepEqual(text.trim().split(/\r?\n/), ["id,data.city,score", ...best.map(({ id, data }) => `${id},Zürich,${data.score}`)]);
+    assert.deepEqual(text.trim().split(/\r?\n/), [
+      "id,data.city,score",
+      ...best.map(({ id, data }) => `${id},Zürich,${data.score}`),
+    ]);
 
     await follow("and");
     await sees(`${newestFirst.filter(({ data }) => data.score >= 50 || data.data.city === "Zürich").length} documents`);
   });
 
-  scenario("a text search finds and exports, and is offered where there is none", async ({ page, visit, sees, press, type, confirm, listed, downloaded }) => {
-    await visit("collection", SUBMISSIONS);
-    await type("Search the text", "cafe sund");
-    await page.keyboard.press("Enter");
-    await sees("Best matches first");
-    await press("Export");
-    await page.getByLabel("JSON Lines").check();
-    const exported = (await downloaded(() => confirm("Download"))).text.trim().split("\n").map((line) => JSON.parse(line));
-    assert.equal(exported.length, newestFirst.filter(({ data }) => data.data.message.includes("café")).length);
-    await listed(...ids(exported));
+  scenario(
+    "a text search finds and exports, and is offered where there is none",
+    async ({ page, visit, sees, press, type, confirm, listed, downloaded }) => {
+      await visit("collection", SUBMISSIONS);
+      await type("Search the text", "cafe sund");
+      await page.keyboard.press("Enter");
+      await sees("Best matches first");
+      await press("Export");
+      await page.getByLabel("JSON Lines").check();
+      const exported = (await downloaded(() => confirm("Download"))).text
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line));
+      assert.equal(exported.length, newestFirst.filter(({ data }) => data.data.message.includes("café")).length);
+      await listed(...ids(exported));
 
-    await visit("collection", { plugin: "shop", name: "products", q: "fountain" });
-    await press("Add a search…");
-    await confirm("Add the search");
-    await listed("prod_2");
-  });
+      await visit("collection", { plugin: "shop", name: "products", q: "fountain" });
+      await press("Add a search…");
+      await confirm("Add the search");
+      await listed("prod_2");
+    },
+  );
 
-  scenario("a live table follows another process, without a feed and with one", async ({ page, site, visit, sees, press, listed }) => {
-    await visit("collection", { plugin: "shop", name: "orders" });
-    await press("Live");
-    await sees("has no change feed");
-    await site.cli("put", "shop/orders", "polled", "{}");
-    await listed("polled");
-    const waiting = page.waitForRequest((request) => request.url().endsWith("/changes") && request.postDataJSON().cursor);
-    await press("Add a feed");
-    await waiting;
-    await site.cli("delete", "shop/orders", "polled");
-    await listed("ord_0419");
-  });
+  scenario(
+    "a live table follows another process, without a feed and with one",
+    async ({ page, site, visit, sees, press, listed }) => {
+      await visit("collection", { plugin: "shop", name: "orders" });
+      await press("Live");
+      await sees("has no change feed");
+      await site.cli("put", "shop/orders", "polled", "{}");
+      await listed("polled");
+      const waiting = page.waitForRequest((request) => request.url().endsWith("/changes") && request.postDataJSON().cursor);
+      await press("Add a feed");
+      await waiting;
+      await site.cli("delete", "shop/orders", "polled");
+      await listed("ord_0419");
+    },
+  );
 
   scenario("Stop aborts a slow query's request", async ({ page, visit, sees, press, listed }) => {
     await page.route("**/api/page", () => {}, { times: 1 });
@@ -122,30 +135,40 @@ export function tables(scenario, backend) {
     await listed("sub_1239");
   });
 
-  scenario("the keyboard reaches a document, and a narrow window every screen", async ({ page, sees, press, follow, listed, dialog }) => {
-    await page.keyboard.press("Control+k");
-    await page.keyboard.type("shop prod");
-    await page.keyboard.press("Enter");
-    await listed("prod_7");
-    await page.getByRole("link", { name: "prod_7" }).focus();
-    for (const key of ["ArrowDown", "j", "Enter"]) await page.keyboard.press(key);
-    await sees("Tea tin", dialog);
-    await page.keyboard.press("Escape");
-    await page.waitForURL((url) => !url.hash.includes("open"));
-    assert.equal(await page.locator(":focus").textContent(), "prod_5");
+  scenario(
+    "the keyboard reaches a document, and a narrow window every screen",
+    async ({ page, sees, press, follow, listed, dialog }) => {
+      await page.keyboard.press("Control+k");
+      await page.keyboard.type("shop prod");
+      await page.keyboard.press("Enter");
+      await listed("prod_7");
+      await page.getByRole("link", { name: "prod_7" }).focus();
+      for (const key of ["ArrowDown", "j", "Enter"]) await page.keyboard.press(key);
+      await sees("Tea tin", dialog);
+      await page.keyboard.press("Escape");
+      await page.waitForURL((url) => !url.hash.includes("open"));
+      assert.equal(await page.locator(":focus").textContent(), "prod_5");
 
-    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-    const light = await background();
-    await press("Switch between light and dark");
-    assert.notEqual(await background(), light);
+      const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+      const light = await background();
+      await press("Switch between light and dark");
+      assert.notEqual(await background(), light);
 
-    await page.setViewportSize({ width: 360, height: 700 });
-    const screens = { Overview: "Quota", submissions: "sub_1239", "Host keys": "config:v1", webhooks: "410 Gone", Retention: "To remove", Upkeep: "No tokens" };
-    for (const [screen, content] of Object.entries(screens)) {
-      await press("Menu");
-      await follow(screen, page.getByRole("navigation"));
-      await sees(content);
-      assert.equal(await page.locator("main").evaluate((main) => main.scrollWidth), 360, screen);
-    }
-  });
+      await page.setViewportSize({ width: 360, height: 700 });
+      const screens = {
+        Overview: "Quota",
+        submissions: "sub_1239",
+        "Host keys": "config:v1",
+        webhooks: "410 Gone",
+        Retention: "To remove",
+        Upkeep: "No tokens",
+      };
+      for (const [screen, content] of Object.entries(screens)) {
+        await press("Menu");
+        await follow(screen, page.getByRole("navigation"));
+        await sees(content);
+        assert.equal(await page.locator("main").evaluate((main) => main.scrollWidth), 360, screen);
+      }
+    },
+  );
 }

@@ -20,7 +20,9 @@ async function add(place, additions, what) {
 /** @param {Place} place @param {Plan} plan */
 export function scanNotice(place, { scans, sorts, suggestion }) {
   if (!scans && !(sorts && suggestion)) return null;
-  const cost = scans ? "This query scans: it reads documents that it then turns down." : "This query scans every match to put them in order.";
+  const cost = scans
+    ? "This query scans: it reads documents that it then turns down."
+    : "This query scans every match to put them in order.";
   if (!suggestion?.length) return notice("warning", cost);
   const index = h("code", {}, suggestion.join(", "));
   const offer = !outline.readOnly && busyButton({}, "Add the index", () => add(place, { indexes: [suggestion] }, "the index"));
@@ -37,10 +39,23 @@ export function feedNotice(place) {
 export function searchOffer(place, columns) {
   const texts = columns.filter((column) => isTerm(column) && ["string", "array", "object"].includes(column.kind));
   const choose = () => {
-    const fields = h("div", { class: "choices" }, texts.map(({ name }) => choice("field", name, true, name)));
+    const fields = h(
+      "div",
+      { class: "choices" },
+      texts.map(({ name }) => choice("field", name, true, name)),
+    );
     const body = [h("p", {}, "The words of these fields are indexed now, and with each later write."), fields];
-    return ask({ title: "Add a text search", body, verb: "Add the search", action: () => add(place, { search: { fields: ticked(fields) } }, "the search") });
+    return ask({
+      title: "Add a text search",
+      body,
+      verb: "Add the search",
+      action: () => add(place, { search: { fields: ticked(fields) } }, "the search"),
+    });
   };
   const offer = !outline.readOnly && texts.length > 0 && h("button", { class: "primary", click: choose }, "Add a search…");
-  return empty("This collection has no text search", "The host can add one, and the plugin need not change. Filters work without it.", offer);
+  return empty(
+    "This collection has no text search",
+    "The host can add one, and the plugin need not change. Filters work without it.",
+    offer,
+  );
 }

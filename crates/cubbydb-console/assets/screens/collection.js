@@ -73,17 +73,41 @@ export function collection({ params, signal, onChange }) {
     { class: "toolbar" },
     searchBox("Search the text", view.words, (words) => go(behind({ q: words.trim() || null, after: null }))),
     h("button", { "data-key": "filter", click: () => filter() }, icon("filter"), "Filter"),
-    h("button", { "data-key": "columns", click: () => chooseColumns(columnsOf(sample()), hidden) }, icon("columns"), "Columns", hidden.length > 0 && h("small", {}, `${hidden.length} hidden`)),
-    h("button", { "data-key": "live", "aria-pressed": String(isLive), click: () => go(behind({ live: isLive ? null : "1", after: null })) }, h("span", { class: "dot" }), "Live"),
+    h(
+      "button",
+      { "data-key": "columns", click: () => chooseColumns(columnsOf(sample()), hidden) },
+      icon("columns"),
+      "Columns",
+      hidden.length > 0 && h("small", {}, `${hidden.length} hidden`),
+    ),
+    h(
+      "button",
+      { "data-key": "live", "aria-pressed": String(isLive), click: () => go(behind({ live: isLive ? null : "1", after: null })) },
+      h("span", { class: "dot" }),
+      "Live",
+    ),
   );
   const actions = [
     h("button", { click: () => exportView(view, hidden.length ? shownColumns() : null) }, icon("download"), "Export"),
     !outline.readOnly && h("a", { class: "button primary", href: behind({ new: "1" }) }, icon("plus"), "New document"),
   ];
-  return h("div", { class: "page full" }, heading(crumbs(place.plugin, place.collection), null, actions), toolbar, chips(params, filter), notices, area);
+  return h(
+    "div",
+    { class: "page full" },
+    heading(crumbs(place.plugin, place.collection), null, actions),
+    toolbar,
+    chips(params, filter),
+    notices,
+    area,
+  );
 }
 
-/** Counts after the rows are shown, and never twice at once. @param {HTMLElement} total @param {object} view @param {AbortSignal} signal */
+/**
+ * Counts after the rows are shown, and never twice at once.
+ * @param {HTMLElement} total
+ * @param {object} view
+ * @param {AbortSignal} signal
+ */
 function counter(total, view, signal) {
   let [isCounting, isStale] = [false, false];
   return async () => {
@@ -94,7 +118,13 @@ function counter(total, view, signal) {
     while (isStale) {
       isStale = false;
       const began = performance.now();
-      fill(total, await call("count", view, signal).then((count) => some(count, "document"), () => "They could not be counted"));
+      fill(
+        total,
+        await call("count", view, signal).then(
+          (count) => some(count, "document"),
+          () => "They could not be counted",
+        ),
+      );
       // A live table would otherwise keep the database counting.
       await pause(4 * (performance.now() - began));
     }
@@ -111,7 +141,12 @@ function nothing(isNarrowed) {
 
 /** @param {object} view @param {Column[] | null} chosen Null for whole documents. */
 function exportView(view, chosen) {
-  const formats = h("div", { class: "choices" }, choice("format", "csv", true, "CSV, for a spreadsheet", "radio"), choice("format", "jsonl", false, "JSON Lines", "radio"));
+  const formats = h(
+    "div",
+    { class: "choices" },
+    choice("format", "csv", true, "CSV, for a spreadsheet", "radio"),
+    choice("format", "jsonl", false, "JSON Lines", "radio"),
+  );
   const columns = (chosen ?? []).filter(isTerm).map(({ name }) => name);
   const about = `Every page of this view, in its order, with ${columns.length ? `the id and ${some(columns.length, "column")}` : "all fields"}.`;
   /** @param {AbortSignal} signal */

@@ -34,7 +34,11 @@ export function documentTable(rows, columns, params, isFresh) {
   /** @param {Row} shown */
   const line = (shown) => {
     const cells = new Map(shown.cells.map((it) => [it.column, it]));
-    const made = row(behind({ open: shown.id }), shown.id, columns.map(({ name }) => cell(cells.get(name))));
+    const made = row(
+      behind({ open: shown.id }),
+      shown.id,
+      columns.map(({ name }) => cell(cells.get(name))),
+    );
     made.classList.toggle("fresh", isFresh(shown));
     return made;
   };
@@ -57,14 +61,23 @@ function cell(value) {
   if (!value) return h("td");
   const { kind, text } = value;
   const isShortList = kind === "array" && /^\["[^"\\]*"(,"[^"\\]*")*\]$/.test(text);
-  const content = isShortList ? text.slice(2, -2).split('","').map((item) => h("span", { class: "badge" }, item)) : text;
+  const content = isShortList
+    ? text
+        .slice(2, -2)
+        .split('","')
+        .map((item) => h("span", { class: "badge" }, item))
+    : text;
   return h("td", { class: kind, title: text.length > 32 && text }, content);
 }
 
 /** @param {Column[]} columns @param {string[]} hidden */
 export function chooseColumns(columns, hidden) {
   const names = [...new Set([...columns.map(({ name }) => name), ...hidden])];
-  const body = h("div", { class: "choices" }, names.map((name) => choice("column", name, !hidden.includes(name), name)));
+  const body = h(
+    "div",
+    { class: "choices" },
+    names.map((name) => choice("column", name, !hidden.includes(name), name)),
+  );
   const action = () => go(behind({ hide: names.filter((name) => !ticked(body).includes(name)) }));
   return ask({ title: "Columns", body, verb: "Show these", action });
 }

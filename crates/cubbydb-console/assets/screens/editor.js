@@ -34,7 +34,11 @@ export const readable = ({ plugin }, text) => (plugin === HOST || isLarge(text) 
 export function editor(place, id, stored, done) {
   const key = keyOf(place, id);
   const blank = noun(place) === "document" ? "{\n  \n}" : "";
-  const draft = drafts.get(key) ?? { id: id ?? "", text: stored ? readable(place, stored.text ?? "") : blank, revision: stored?.revision ?? null };
+  const draft = drafts.get(key) ?? {
+    id: id ?? "",
+    text: stored ? readable(place, stored.text ?? "") : blank,
+    revision: stored?.revision ?? null,
+  };
   const [problem, entry] = [h("div", { class: "stack" }), h("div", { class: "entry" })];
   /** @param {Partial<Draft>} change */
   const keep = (change) => drafts.set(key, Object.assign(draft, change));
@@ -63,15 +67,26 @@ export function editor(place, id, stored, done) {
     keep({});
     /** @type {Stored | null} */
     const theirs = await call("record", { ...place, id: target });
-    const overwrite = busyButton({ class: "danger" }, theirs ? "Replace theirs with mine" : "Create it again", () => write(theirs?.revision ?? null), report);
+    const overwrite = busyButton(
+      { class: "danger" },
+      theirs ? "Replace theirs with mine" : "Create it again",
+      () => write(theirs?.revision ?? null),
+      report,
+    );
     fill(problem, conflict(place, id === null, theirs, draft.text, overwrite));
   }
   /** @param {unknown} error */
-  const report = (error) => fill(problem, failed(error instanceof SyntaxError ? new Error(`this is not valid JSON: ${error.message}`) : error));
+  const report = (error) =>
+    fill(problem, failed(error instanceof SyntaxError ? new Error(`this is not valid JSON: ${error.message}`) : error));
   const save = busyButton({ class: "primary" }, "Save", () => write(draft.revision), report);
 
   const isDocument = noun(place) === "document";
-  const name = h("input", { value: draft.id, spellcheck: "false", placeholder: isDocument && "Leave it empty for a random one", input: (event) => keep({ id: event.target.value }) });
+  const name = h("input", {
+    value: draft.id,
+    spellcheck: "false",
+    placeholder: isDocument && "Leave it empty for a random one",
+    input: (event) => keep({ id: event.target.value }),
+  });
   const hint = h("span", { class: "spacer muted" }, !needsFile && "Ctrl+Enter saves");
   return [
     h("div", { class: "body" }, problem, id === null && labelled(isDocument ? "Id" : "Key", name), entry),
@@ -83,7 +98,12 @@ export function editor(place, id, stored, done) {
 function textBox(place, draft, keep, save) {
   /** @param {KeyboardEvent} event */
   const keydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && save();
-  const box = h("textarea", { spellcheck: "false", autocomplete: "off", keydown, input: (event) => keep({ text: event.target.value }) });
+  const box = h("textarea", {
+    spellcheck: "false",
+    autocomplete: "off",
+    keydown,
+    input: (event) => keep({ text: event.target.value }),
+  });
   box.value = draft.text;
   box.setSelectionRange(0, 0);
   return labelled(place.plugin === HOST ? "Text" : "JSON", box);
@@ -96,26 +116,47 @@ function filePicker(draft, keep, problem) {
     const file = picker.files?.[0];
     if (!file) return;
     try {
-      keep({ text: new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()), file: `${file.name}, ${size(file.size)}, is ready to save.` });
+      keep({
+        text: new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()),
+        file: `${file.name}, ${size(file.size)}, is ready to save.`,
+      });
       fill(chosen, draft.file);
     } catch {
       fill(problem, notice("bad", "That file cannot be read as UTF-8 text."));
     }
   };
   const picker = h("input", { type: "file", change });
-  return [notice("info", "A text box cannot hold this value as it is. Download it, edit the file, and choose that here."), labelled("File", picker), chosen];
+  return [
+    notice("info", "A text box cannot hold this value as it is. Download it, edit the file, and choose that here."),
+    labelled("File", picker),
+    chosen,
+  ];
 }
 
-/** Their version, with the lines marked that the draft lacks. @param {Place} place @param {boolean} isNew @param {Stored | null} theirs @param {string} mine @param {HTMLElement} overwrite */
+/**
+ * Their version, with the lines marked that the draft lacks.
+ * @param {Place} place
+ * @param {boolean} isNew
+ * @param {Stored | null} theirs
+ * @param {string} mine
+ * @param {HTMLElement} overwrite
+ */
 function conflict(place, isNew, theirs, mine, overwrite) {
   if (!theirs) return notice("warning", "Not saved: someone else has deleted it. Your text is still below.", overwrite);
   const what = isNew ? `a ${noun(place)} of that name exists` : "someone else has changed it since you opened it";
-  const warning = notice("warning", `Not saved: ${what}. Take what you need of their version into yours, or discard yours.`, overwrite);
+  const warning = notice(
+    "warning",
+    `Not saved: ${what}. Take what you need of their version into yours, or discard yours.`,
+    overwrite,
+  );
   if (theirs.text === null) return warning;
   const own = new Set(mine.split("\n").map(bare));
   const lines = readable(place, theirs.text).slice(0, 100_000).split("\n");
   const marked = lines.map((line) => (own.has(bare(line)) ? `${line}\n` : h("mark", {}, `${line}\n`)));
-  return [warning, h("div", { class: "field" }, h("span", {}, "Their version"), h("pre", { class: "theirs", tabindex: 0 }, marked))];
+  return [
+    warning,
+    h("div", { class: "field" }, h("span", {}, "Their version"), h("pre", { class: "theirs", tabindex: 0 }, marked)),
+  ];
 }
 
 /** @param {string} line */

@@ -36,7 +36,8 @@ export function asJson(filter) {
 /** A number keeps its digits. @param {string} text @param {string} type */
 function literal(text, type) {
   if (type === "string") return JSON.stringify(text);
-  const [form, wanted] = type === "number" ? [/^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i, "a number"] : [/^(true|false)$/, "true or false"];
+  const [form, wanted] =
+    type === "number" ? [/^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i, "a number"] : [/^(true|false)$/, "true or false"];
   if (!form.test(text.trim())) throw new Error(`"${text}" is not ${wanted}`);
   return text.trim();
 }
@@ -56,14 +57,39 @@ export function editFilter(params, rows, indexed, place) {
   const filters = params.getAll("where");
   const old = parse(filters[place ?? filters.length] ?? "");
   const [text, oldType] = typed(old.value);
-  const kinds = new Map(columnsOf(rows).filter(isTerm).map(({ name, kind }) => [kind === "array" ? `${name}[]` : name, kind]));
+  const kinds = new Map(
+    columnsOf(rows)
+      .filter(isTerm)
+      .map(({ name, kind }) => [kind === "array" ? `${name}[]` : name, kind]),
+  );
   const names = [...new Set([...indexed, ...kinds.keys()])];
-  const fields = h("datalist", { id: "fields" }, names.map((name) => h("option", { value: name, label: indexed.includes(name) && "indexed" })));
+  const fields = h(
+    "datalist",
+    { id: "fields" },
+    names.map((name) => h("option", { value: name, label: indexed.includes(name) && "indexed" })),
+  );
   const values = h("datalist", { id: "values" });
-  const field = h("input", { list: "fields", value: old.field, required: true, autocomplete: "off", spellcheck: "false", placeholder: "Choose or type one" });
-  const test = select([...TESTS].map(([name, { label }]) => [name, label.replace(/,$/, "")]), old.test);
+  const field = h("input", {
+    list: "fields",
+    value: old.field,
+    required: true,
+    autocomplete: "off",
+    spellcheck: "false",
+    placeholder: "Choose or type one",
+  });
+  const test = select(
+    [...TESTS].map(([name, { label }]) => [name, label.replace(/,$/, "")]),
+    old.test,
+  );
   const value = h("input", { list: "values", value: text, autocomplete: "off" });
-  const type = select([["string", "Text"], ["number", "Number"], ["boolean", "True or false"]], oldType);
+  const type = select(
+    [
+      ["string", "Text"],
+      ["number", "Number"],
+      ["boolean", "True or false"],
+    ],
+    oldType,
+  );
 
   const adapt = () => {
     value.disabled = type.disabled = !TESTS.get(test.value)?.condition.includes("?");
@@ -81,14 +107,26 @@ export function editFilter(params, rows, indexed, place) {
   const operand = () => {
     if (value.disabled) return "";
     if (test.value !== "in") return literal(value.value, type.value);
-    return `[${value.value.split(",").map((item) => literal(item.trim(), type.value)).join(",")}]`;
+    return `[${value.value
+      .split(",")
+      .map((item) => literal(item.trim(), type.value))
+      .join(",")}]`;
   };
   const action = () => {
     if (/\s/.test(field.value.trim())) throw new Error("a field with a space in its name cannot be filtered");
     const filter = `${field.value.trim()} ${test.value} ${operand()}`.trim();
     go(behind({ where: filters.toSpliced(place ?? filters.length, 1, filter), after: null }));
   };
-  const body = h("div", { class: "grid" }, labelled("Field", field), labelled("Test", test), labelled("Value", value), labelled("Type", type), fields, values);
+  const body = h(
+    "div",
+    { class: "grid" },
+    labelled("Field", field),
+    labelled("Test", test),
+    labelled("Value", value),
+    labelled("Type", type),
+    fields,
+    values,
+  );
   return ask({ title: place === undefined ? "Add a filter" : "Change the filter", body, verb: "Apply", action });
 }
 
@@ -96,10 +134,19 @@ export function editFilter(params, rows, indexed, place) {
 export function chips(params, edit) {
   const filters = params.getAll("where");
   const isAny = params.has("any");
-  const joiner = () => h("a", { class: "joiner", href: behind({ any: isAny ? null : "1", after: null }), title: "Switch between and and or" }, isAny ? "or" : "and");
+  const joiner = () =>
+    h(
+      "a",
+      { class: "joiner", href: behind({ any: isAny ? null : "1", after: null }), title: "Switch between and and or" },
+      isAny ? "or" : "and",
+    );
   const shown = filters.flatMap((filter, place) => {
     const { field, label, value } = parse(filter);
-    const remove = h("a", { href: behind({ where: filters.toSpliced(place, 1), after: null }), "aria-label": `Remove the filter on ${field}` }, icon("close"));
+    const remove = h(
+      "a",
+      { href: behind({ where: filters.toSpliced(place, 1), after: null }), "aria-label": `Remove the filter on ${field}` },
+      icon("close"),
+    );
     const words = h("button", { click: () => edit(place) }, h("b", {}, field), ` ${label} `, h("b", {}, value));
     return [place > 0 && joiner(), h("span", { class: "chip" }, words, remove)];
   });

@@ -36,36 +36,78 @@ export function find({ params, signal, onChange }) {
   const area = h("div", { class: "stack" });
   const progress = h("span");
   const refresh = loader(area, signal, ["Looking through everything", progress], async (reading) => {
-    const findings = await look(text, reading, ({ examined, found }) => fill(progress, `${some(examined, "record")} read, ${number(found)} found`));
+    const findings = await look(text, reading, ({ examined, found }) =>
+      fill(progress, `${some(examined, "record")} read, ${number(found)} found`),
+    );
     return results(text, findings, signal);
   });
   if (text) {
     onChange(refresh);
     void refresh();
   } else {
-    fill(area, receipt ?? empty("Who is asking?", "Give an e-mail address, a phone number or a customer's id. Every document, key and message is read, without regard to case."));
+    fill(
+      area,
+      receipt ??
+        empty(
+          "Who is asking?",
+          "Give an e-mail address, a phone number or a customer's id. Every document, key and message is read, without regard to case.",
+        ),
+    );
   }
   receipt = undefined;
 
-  const box = h("input", { type: "search", value: text, required: true, autocomplete: "off", "aria-label": "Text to find", placeholder: "someone@example.com", "data-key": "text" });
+  const box = h("input", {
+    type: "search",
+    value: text,
+    required: true,
+    autocomplete: "off",
+    "aria-label": "Text to find",
+    placeholder: "someone@example.com",
+    "data-key": "text",
+  });
   const submit = () => (box.value.trim() === text ? refresh() : go(link("find", { text: box.value.trim() })));
-  const search = form({ class: "toolbar" }, submit, h("div", { class: "search" }, icon("search"), box, h("kbd", {}, "/")), h("button", { class: "primary" }, "Find"));
-  return h("div", { class: "page" }, heading("Find a person", "See, export or erase all that the store holds about someone."), search, area);
+  const search = form(
+    { class: "toolbar" },
+    submit,
+    h("div", { class: "search" }, icon("search"), box, h("kbd", {}, "/")),
+    h("button", { class: "primary" }, "Find"),
+  );
+  return h(
+    "div",
+    { class: "page" },
+    heading("Find a person", "See, export or erase all that the store holds about someone."),
+    search,
+    area,
+  );
 }
 
 /** @param {string} text @param {Findings} findings @param {AbortSignal} signal */
 function results(text, { hits, found, examined, unreadable }, signal) {
-  const warning = unreadable > 0 && notice("warning", `${some(unreadable, "value")} could not be decrypted, so only the keys were searched.`);
+  const warning =
+    unreadable > 0 && notice("warning", `${some(unreadable, "value")} could not be decrypted, so only the keys were searched.`);
   if (!found) return [warning, empty("No record holds that text", `${some(examined, "record")} in all.`)];
   const actions = [
     busyButton({}, [icon("download"), "Export"], () => download("export-found", { text }, signal)),
     !outline.readOnly && busyButton({ class: "danger" }, "Erase…", () => confirmErase(text, signal)),
   ];
   /** @param {Hit} hit */
-  const line = (hit) => row(behind({ open: hit.id, at: hit.plugin, in: hit.collection }), hit.id, h("td", { class: "muted" }, placeName(hit)), h("td", { class: "wide" }, marked(hit.excerpt, text)));
+  const line = (hit) =>
+    row(
+      behind({ open: hit.id, at: hit.plugin, in: hit.collection }),
+      hit.id,
+      h("td", { class: "muted" }, placeName(hit)),
+      h("td", { class: "wide" }, marked(hit.excerpt, text)),
+    );
   const title = h("h2", {}, `Found in ${some(found, "record")}`, h("small", {}, `of ${number(examined)}`));
-  const cut = found > hits.length && notice("info", `The first ${number(hits.length)} are listed. An export or an erasure takes all ${number(found)}.`);
-  return [warning, h("header", { class: "section" }, title, h("div", { class: "actions" }, actions)), cut, h("div", { class: "sheet" }, table("Hits", ["Id", "Where", "Text"], hits.map(line)))];
+  const cut =
+    found > hits.length &&
+    notice("info", `The first ${number(hits.length)} are listed. An export or an erasure takes all ${number(found)}.`);
+  return [
+    warning,
+    h("header", { class: "section" }, title, h("div", { class: "actions" }, actions)),
+    cut,
+    h("div", { class: "sheet" }, table("Hits", ["Id", "Where", "Text"], hits.map(line))),
+  ];
 }
 
 /** @param {string} excerpt @param {string} text */
@@ -82,12 +124,24 @@ async function confirmErase(text, signal) {
   const body = [
     h("p", {}, "Each record that holds ", h("code", {}, text), " is deleted whole. This cannot be undone."),
     h("ul", {}, list, found > hits.length && h("li", {}, `${number(found - hits.length)} more`)),
-    h("p", { class: "muted" }, "On SQLite the file is then compacted, and writers wait meanwhile. Earlier backups keep their copies."),
+    h(
+      "p",
+      { class: "muted" },
+      "On SQLite the file is then compacted, and writers wait meanwhile. Earlier backups keep their copies.",
+    ),
   ];
   const action = async () => {
     /** @type {{erased: number, notes: string[]}} */
     const { erased, notes } = await call("erase", { text });
-    receipt = notice("good", [`Erased ${some(erased, "record")}.`, notes.length > 0 && h("ul", {}, notes.map((note) => h("li", {}, sentence(note))))]);
+    receipt = notice("good", [
+      `Erased ${some(erased, "record")}.`,
+      notes.length > 0 &&
+        h(
+          "ul",
+          {},
+          notes.map((note) => h("li", {}, sentence(note))),
+        ),
+    ]);
     // The address holds the text too.
     if (!signal.aborted) location.replace(link("find"));
   };

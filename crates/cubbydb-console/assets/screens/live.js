@@ -11,12 +11,16 @@ export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resol
 
 /** A browser has six connections to a server, so a hidden tab must hold none. @param {AbortSignal} signal */
 async function visible(signal) {
-  if (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true, signal }));
+  if (document.hidden)
+    await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true, signal }));
 }
 
 /**
  * Runs until `signal` aborts, through any failure. `refresh` shows its own.
- * @param {import("../store.js").Place} place @param {() => boolean} hasFeed @param {() => Promise<unknown>} refresh @param {AbortSignal} signal
+ * @param {import("../store.js").Place} place
+ * @param {() => boolean} hasFeed
+ * @param {() => Promise<unknown>} refresh
+ * @param {AbortSignal} signal
  */
 export async function follow(place, hasFeed, refresh, signal) {
   let cursor = "";

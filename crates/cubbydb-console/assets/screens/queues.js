@@ -15,7 +15,10 @@ import { numeric, numericHead, pager, row, table } from "../table.js";
 /** @param {import("../route.js").Visit} visit */
 export function queues({ signal }) {
   const area = h("div", { class: "sheet" });
-  const all = outline.plugins.filter((plugin) => plugin.installed).flatMap(parts).filter((part) => part.collection.startsWith(QUEUE));
+  const all = outline.plugins
+    .filter((plugin) => plugin.installed)
+    .flatMap(parts)
+    .filter((part) => part.collection.startsWith(QUEUE));
   void loader(area, signal, "Counting", async (reading) => {
     if (!all.length) return empty("No plugin has a queue", "A plugin declares its queues in its manifest.");
     const lines = all.map(async (part) => {
@@ -26,7 +29,12 @@ export function queues({ signal }) {
     });
     return table("Queues", ["Queue", ...["Ready", "Delayed", "Leased", "Dead"].map(numericHead)], await Promise.all(lines));
   })();
-  return h("div", { class: "page" }, heading("Queues", "Open one to see why its dead letters failed, and to send them again."), area);
+  return h(
+    "div",
+    { class: "page" },
+    heading("Queues", "Open one to see why its dead letters failed, and to send them again."),
+    area,
+  );
 }
 
 /** @param {import("../route.js").Visit} visit */
@@ -44,7 +52,13 @@ export function queue({ params, signal, onChange }) {
   };
   /** @param {Letter} letter */
   const line = ({ id, body, attempts, error }) => {
-    const again = !outline.readOnly && h("td", { class: "action" }, busyButton({}, "Requeue", () => requeue([id])));
+    const again =
+      !outline.readOnly &&
+      h(
+        "td",
+        { class: "action" },
+        busyButton({}, "Requeue", () => requeue([id])),
+      );
     const cause = h("td", { class: error ? "prose bad-text" : "prose muted" }, error ?? "No error was reported.");
     return row(behind({ open: id }), id, cause, h("td", { class: "code" }, body), numeric(number(attempts)), again);
   };
@@ -60,9 +74,15 @@ export function queue({ params, signal, onChange }) {
       tile("Dead", number(counts.dead), "out of attempts"),
     ];
     const heads = ["Id", "Last error", "Body", numericHead("Attempts"), !outline.readOnly && ""];
-    const list = counts.dead ? [table("Dead letters", heads, letters.map(line)), pager(after, cursor, some(counts.dead, "dead letter"))] : empty("No dead letters", "A message comes here when its last attempt fails.");
+    const list = counts.dead
+      ? [table("Dead letters", heads, letters.map(line)), pager(after, cursor, some(counts.dead, "dead letter"))]
+      : empty("No dead letters", "A message comes here when its last attempt fails.");
     const all = !outline.readOnly && counts.dead > 0 && h("button", { click: () => requeueAll(counts.dead) }, "Requeue all");
-    return [h("div", { class: "tiles" }, tiles), h("header", { class: "section" }, h("h2", {}, "Dead letters"), all), h("div", { class: "sheet" }, list)];
+    return [
+      h("div", { class: "tiles" }, tiles),
+      h("header", { class: "section" }, h("h2", {}, "Dead letters"), all),
+      h("div", { class: "sheet" }, list),
+    ];
   });
   onChange(refresh);
   void refresh();

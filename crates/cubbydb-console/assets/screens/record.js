@@ -22,7 +22,10 @@ let shown;
 /** @param {{screen: string, params: URLSearchParams}} route @returns {Place} */
 function placeOf({ screen, params }) {
   const name = params.get("name") ?? KV;
-  return { plugin: params.get("at") ?? params.get("plugin") ?? "", collection: params.get("in") ?? (screen === "queue" ? QUEUE + name : name) };
+  return {
+    plugin: params.get("at") ?? params.get("plugin") ?? "",
+    collection: params.get("in") ?? (screen === "queue" ? QUEUE + name : name),
+  };
 }
 
 /** Makes the drawer agree with the address. */
@@ -38,7 +41,11 @@ export function showRecord() {
   const area = h("div", { class: "record" });
   const title = h("div", {}, h("p", { class: "muted" }, placeName(place)), h("h2", {}, id ?? `New ${noun(place)}`));
   const close = h("button", { class: "quiet", "aria-label": "Close", click: () => dialog.close() }, icon("close"));
-  const dialog = modal("drawer", id === null ? `New ${noun(place)}` : `The ${noun(place)}`, h("div", {}, h("header", {}, title, close), area));
+  const dialog = modal(
+    "drawer",
+    id === null ? `New ${noun(place)}` : `The ${noun(place)}`,
+    h("div", {}, h("header", {}, title, close), area),
+  );
   shown = { dialog, address: location.hash };
   dialog.addEventListener("close", () => {
     closed.abort();
@@ -49,7 +56,10 @@ export function showRecord() {
   });
 
   if (id === null) {
-    fill(area, editor(place, null, null, (made) => (made === undefined ? dialog.close() : location.replace(behind({ open: made })))));
+    fill(
+      area,
+      editor(place, null, null, (made) => (made === undefined ? dialog.close() : location.replace(behind({ open: made })))),
+    );
     area.querySelector("input")?.focus();
     return;
   }
@@ -58,7 +68,10 @@ export function showRecord() {
     const stored = await call("record", { ...place, id }, signal);
     if (hasDraft(place, id)) return editor(place, id, stored, load);
     if (!stored) return empty(`There is no such ${noun(place)}`, "It may have been deleted, or have expired.");
-    const edit = () => fill(area, editor(place, id, stored, load)).querySelector("textarea")?.focus();
+    const edit = () =>
+      fill(area, editor(place, id, stored, load))
+        .querySelector("textarea")
+        ?.focus();
     const remove = async () => ((await confirmDelete(place, stored)) ? dialog.close() : load());
     return viewer(place, stored, edit, remove);
   });
@@ -88,7 +101,9 @@ function viewer(place, stored, edit, remove) {
     !outline.readOnly && h("button", { class: "danger", click: remove }, "Delete"),
     h("span", { class: "spacer" }),
     file && [isSecureContext && busyButton({}, "Copy", copy), h("button", { click: () => save(file) }, "Download")],
-    !outline.readOnly && noun(place) !== "message" && h("button", { class: "primary", click: edit }, text === null ? "Replace" : "Edit"),
+    !outline.readOnly &&
+      noun(place) !== "message" &&
+      h("button", { class: "primary", click: edit }, text === null ? "Replace" : "Edit"),
   );
   return [h("div", { class: "body" }, h("dl", {}, facts), value(place, stored)), footer];
 }
@@ -103,7 +118,11 @@ const time = (when) => [h("time", { datetime: when, title: when }, moment(when))
 function value(place, { text, secret, problem }) {
   if (secret) return notice("info", "This setting is a secret. Its value is never sent to the browser, but you can replace it.");
   if (text === null) return notice("bad", `It cannot be read: ${problem}`);
-  if (isLarge(text)) return [notice("info", "This is only the start. Download it to see all of it."), h("pre", { tabindex: 0 }, text.slice(0, PREVIEW))];
+  if (isLarge(text))
+    return [
+      notice("info", "This is only the start. Download it to see all of it."),
+      h("pre", { tabindex: 0 }, text.slice(0, PREVIEW)),
+    ];
   const laidOut = readable(place, text);
   return h("pre", { tabindex: 0 }, laidOut.length < 5 * PREVIEW ? coloured(laidOut) : laidOut);
 }

@@ -13,7 +13,12 @@ import { numeric, numericHead, table } from "../table.js";
 /** @typedef {{asOf: string, removed: number, expired: number, namespaces: Tally[], collections: Tally[], notes: string[]}} Report */
 
 /** @type {[number, string][]} */
-const HORIZONS = [[0, "Now"], [7, "In a week"], [30, "In 30 days"], [365, "In a year"]];
+const HORIZONS = [
+  [0, "Now"],
+  [7, "In a week"],
+  [30, "In 30 days"],
+  [365, "In a year"],
+];
 
 /** @param {import("../route.js").Visit} visit */
 export function retention({ params, signal, onChange }) {
@@ -25,14 +30,27 @@ export function retention({ params, signal, onChange }) {
     const tallies = [...plan.collections, ...plan.namespaces.map((tally) => ({ ...tally, name: `${tally.name}:` }))];
     const when = days ? `A sweep on ${moment(plan.asOf)}` : "A sweep now";
     const summary = `${when} would remove ${plan.removed ? amount(plan) : "nothing"}.`;
-    const sweep = !outline.readOnly && !days && plan.removed > 0 && busyButton({ class: "danger" }, "Sweep now…", () => confirmSweep(signal));
+    const sweep =
+      !outline.readOnly && !days && plan.removed > 0 && busyButton({ class: "danger" }, "Sweep now…", () => confirmSweep(signal));
     const heads = ["Applies to", "Rule", numericHead("Records"), numericHead("To remove"), "", numericHead("Undated")];
-    const rules = tallies.length ? table("Rules", heads, tallies.toSorted((one, other) => other.removed - one.removed).map(line)) : empty("There are no rules", "Records stay until they expire or are deleted.");
-    return [notice(plan.removed ? "warning" : "good", summary, sweep), plan.notes.map((note) => notice("info", sentence(note))), h("div", { class: "sheet" }, rules)];
+    const rules = tallies.length
+      ? table("Rules", heads, tallies.toSorted((one, other) => other.removed - one.removed).map(line))
+      : empty("There are no rules", "Records stay until they expire or are deleted.");
+    return [
+      notice(plan.removed ? "warning" : "good", summary, sweep),
+      plan.notes.map((note) => notice("info", sentence(note))),
+      h("div", { class: "sheet" }, rules),
+    ];
   });
   onChange(refresh);
   void refresh();
-  const tabs = HORIZONS.map(([ahead, label]) => h("a", { href: behind({ days: ahead ? String(ahead) : null }), "data-key": label, "aria-current": ahead === days && "true" }, label));
+  const tabs = HORIZONS.map(([ahead, label]) =>
+    h(
+      "a",
+      { href: behind({ days: ahead ? String(ahead) : null }), "data-key": label, "aria-current": ahead === days && "true" },
+      label,
+    ),
+  );
   const about = "The rules come from the host's configuration. A record whose age cannot be told is undated, and stays.";
   return h("div", { class: "page" }, heading("Retention", about, h("div", { class: "tabs" }, tabs)), area);
 }
@@ -44,7 +62,16 @@ const amount = ({ removed, expired }) => some(removed, "record") + (expired ? `,
 function line({ name, rule, examined, removed, undated }) {
   const going = numeric(removed ? h("b", {}, number(removed)) : "0");
   const share = h("td", { class: "share" }, examined > 0 && bar(removed / examined, "warning"));
-  return h("tr", { class: !examined && "muted" }, h("td", { class: "name" }, name), h("td", { class: "prose" }, rule), numeric(number(examined)), going, share, numeric(number(undated)));
+  return h(
+    "tr",
+    { class: !examined && "muted" },
+    h("td", { class: "name" }, name),
+    h("td", { class: "prose" }, rule),
+    numeric(number(examined)),
+    going,
+    share,
+    numeric(number(undated)),
+  );
 }
 
 /** The screen may be hours old, so the question has a new count. @param {AbortSignal} signal */
@@ -52,7 +79,14 @@ async function confirmSweep(signal) {
   /** @type {Report} */
   const plan = await call("plan", {}, signal);
   const going = [...plan.collections, ...plan.namespaces].filter((tally) => tally.removed);
-  const body = [h("ul", {}, going.map(({ name, removed }) => h("li", {}, `${number(removed)} from `, h("code", {}, name)))), h("p", {}, "This cannot be undone.")];
+  const body = [
+    h(
+      "ul",
+      {},
+      going.map(({ name, removed }) => h("li", {}, `${number(removed)} from `, h("code", {}, name))),
+    ),
+    h("p", {}, "This cannot be undone."),
+  ];
   const action = async () => {
     toast(`Removed ${amount(await call("sweep"))}.`);
     announceChange();
