@@ -66,6 +66,7 @@ fn the_manuals_commands_print_what_it_says() {
     follow("backup.md");
     follow("manifest.md");
     follow("search.md");
+    follow("erasing.md");
     follow("queues.md");
     follow("changes.md");
 }

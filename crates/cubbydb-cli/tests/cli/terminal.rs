@@ -198,3 +198,32 @@ fn tables_show_queues_and_feeds() {
     let (_, shown) = on_terminal(&sandbox, "plugin install shop.jsonc", "");
     assert!(shown.ends_with("Queues: mail\nChange feeds: items\n"), "{shown}");
 }
+
+#[test]
+fn bulk_changes_and_erasures_say_how_much_and_ask() {
+    let sandbox = Sandbox::stocked(3);
+    sandbox.feed("put shop/items i1", r#"{"note": "\u001b[2J for Zoe"}"#).ok();
+    for (arguments, question, left) in [
+        ("erase zoe", "delete 1 record for good", 2),
+        (r#"delete shop/items --where {"kind":"even"}"#, "delete 2 documents of shop/items", 0),
+    ] {
+        let before = sandbox.run("count shop/items").json();
+        let (code, shown) = on_terminal(&sandbox, arguments, "n\n");
+        assert!(code == 1 && shown.contains(question) && !shown.contains("\u{1b}[2J "), "{shown}");
+        assert_eq!(sandbox.run("count shop/items").json(), before);
+        assert_eq!(on_terminal(&sandbox, arguments, "y\n").0, 0);
+        assert_eq!(sandbox.run("count shop/items").json(), left);
+    }
+}
+
+#[test]
+fn tables_show_chosen_columns_and_pairs() {
+    let sandbox = Sandbox::desk();
+    let chosen = rows(&sandbox, "query desk/tickets --select by.age,tags[] --all --limit 2");
+    assert_eq!(
+        chosen,
+        ["id by.age tags[]", r#"t1 30 ["a"]"#, r#"t2 5 ["a","b"]"#, "id by.age tags[]", "t3 12 []"]
+    );
+    sandbox.run("kv set desk k [1]").ok();
+    assert_eq!(rows(&sandbox, "kv list desk"), ["key value", "k [1]"]);
+}

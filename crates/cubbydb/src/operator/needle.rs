@@ -1,7 +1,5 @@
 //! The text that `find` and `erase` look for, and what it means for a record to hold it.
 
-use std::borrow::Cow;
-
 use memchr::memmem::Finder;
 use serde::de::IgnoredAny;
 use unicode_normalization::UnicodeNormalization;
@@ -11,6 +9,8 @@ use crate::{json, limits};
 
 /// The characters that an excerpt shows on each side.
 const CONTEXT: usize = 40;
+/// How often JSON is read inside a string of JSON.
+const NESTING: u8 = 4;
 
 pub(super) struct Needle(Finder<'static>);
 
@@ -36,19 +36,30 @@ impl Needle {
         self.0.find(folded(text).as_bytes()).is_some()
     }
 
-    /// An excerpt around it, if some text holds it. Text that is JSON may hold it in escapes.
+    /// An excerpt around it, if some text holds it. Text that is JSON with escapes is read as JSON.
     pub(super) fn in_text(&self, text: &str) -> Option<String> {
-        let is_json = || text.contains('\\') && serde_json::from_str::<IgnoredAny>(text).is_ok();
-        self.excerpt(text).or_else(|| is_json().then(|| self.in_json(text))?)
+        self.in_nested_text(text, NESTING)
     }
 
     /// The same, if one string, key or number of some JSON holds it. Its punctuation, its escapes and
     /// its `null` are nobody's text.
     pub(super) fn in_json(&self, json: &str) -> Option<String> {
+        self.in_nested_json(json, NESTING)
+    }
+
+    fn in_nested_text(&self, text: &str, levels: u8) -> Option<String> {
+        match levels > 0 && text.contains('\\') && serde_json::from_str::<IgnoredAny>(text).is_ok()
+        {
+            true => self.in_nested_json(text, levels - 1),
+            false => self.excerpt(text),
+        }
+    }
+
+    fn in_nested_json(&self, json: &str, levels: u8) -> Option<String> {
         if !json.contains('\\') && !self.is_in(json) {
             return None;
         }
-        json::scalars(json).find_map(|scalar: Cow<'_, str>| self.in_text(&scalar))
+        json::scalars(json).find_map(|scalar| self.in_nested_text(&scalar, levels))
     }
 
     fn excerpt(&self, text: &str) -> Option<String> {

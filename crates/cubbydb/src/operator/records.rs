@@ -69,7 +69,7 @@ pub enum Expected<'a> {
 pub struct Records(Source);
 
 enum Source {
-    Plugin(PluginTable),
+    Plugin(Box<PluginTable>),
     Host(Arc<dyn StorageProvider>),
 }
 
@@ -89,7 +89,8 @@ impl Operator {
         let (owner, record, table) = self.table(plugin, &name).await?;
         let bound = BoundTable::new(self.database(), &owner, &name, table, None);
         let handle = Handle::direct(Arc::new(bound.of_operator()));
-        Ok(Records(Source::Plugin(PluginTable { handle, name, manifest: record.manifest(plugin) })))
+        let table = PluginTable { handle, name, manifest: record.manifest(plugin) };
+        Ok(Records(Source::Plugin(Box::new(table))))
     }
 }
 
@@ -154,11 +155,11 @@ impl Records {
                 let removals = Vec::from_iter(record.map(|it| Removal::new(it, None)));
                 Ok(!provider.delete_unchanged(&removals).await?.is_empty())
             }
-            Source::Plugin(PluginTable { handle, .. }) => match revision {
-                None => Ok(handle.count(&Step::delete(id)?).await? > 0),
+            Source::Plugin(table) => match revision {
+                None => Ok(table.handle.count(&Step::delete(id)?).await? > 0),
                 Some(revision) => {
                     let step = Step::DeleteIf { key: Key::new(id)?, expected: revision.parse()? };
-                    Ok(handle.apply(&step).await?.is_some())
+                    Ok(table.handle.apply(&step).await?.is_some())
                 }
             },
         }
