@@ -53,17 +53,28 @@ export const TRANSPORTS = {
     return reply.json();
   },
 
-  /** The client, with `cubbydb bridge` in place of a server. One line is on its way at a time. */
+  /** The client, with `cubbydb bridge` in place of a server. Replies to long polls come out of order. */
   async stdio(t, { groups, database }) {
     const bridge = spawn(BINARY, ["--db", database, "bridge", MANIFEST], { stdio: ["pipe", "pipe", "inherit"] });
-    const [ended, replies] = [once(bridge, "exit"), lines(bridge.stdout)];
+    const [ended, awaited] = [once(bridge, "exit"), new Map()];
     t.after(() => bridge.stdin.end() && ended);
-    async function exchange(body) {
-      bridge.stdin.write(`${body}\n`);
-      return Response.json(JSON.parse((await replies.next()).value));
+    async function handOut() {
+      for await (const line of lines(bridge.stdout)) {
+        const reply = JSON.parse(line);
+        // A line that cannot be read has a reply without an id. It is the oldest but for long polls.
+        const id = reply.id ?? [...awaited].find(([, { waits }]) => !waits)[0];
+        awaited.get(id).resolve(Response.json(reply));
+        awaited.delete(id);
+      }
     }
-    let last = Promise.resolve();
-    const fetch = (_, { body }) => (last = last.then(() => exchange(body)));
+    void handOut();
+    let lastId = 0;
+    const fetch = (_, { body, signal }) =>
+      new Promise((resolve, reject) => {
+        awaited.set(++lastId, { resolve, waits: body.includes('"waitMs"') });
+        signal.addEventListener("abort", reject);
+        bridge.stdin.write(`${body.replace('"id":1', `"id":${lastId}`)}\n`);
+      });
     return run(groups, { ...connect("https://storage.invalid", "token", { fetch }), provider: undefined });
   },
 

@@ -8,7 +8,7 @@ export async function refuseExtras(object, calls) {
   for (const [name, args] of Object.entries(calls)) {
     for (const extra of name === "close" ? [{ force: true }] : [{ ttlMs: 10 }, "json", true, ["tag"]]) {
       const result = object[name](...args, extra);
-      await rejects(name === "iterate" ? all(result) : result, { ...INVALID, message: /takes no such argument/ });
+      await rejects(Symbol.asyncIterator in result ? all(result) : result, { ...INVALID, message: /takes no such argument/ });
     }
   }
 }
@@ -24,12 +24,12 @@ const KEYED = {
 };
 
 export default {
-  async "every method refuses an extra argument, and changes nothing"({ storage: { notes }, kv, settings, atomic }) {
+  async "every method refuses an extra argument, and changes nothing"({ storage: { notes }, queues, kv, settings, atomic }) {
     await Promise.all([notes.put("a", { n: 1 }), kv.set("a", 1)]);
     const change = { set: { n: 2 } };
     await refuseExtras(notes, {
       ...KEYED,
-      ...Object.fromEntries(["query", "iterate", "explain", "count", "aggregate", "deleteWhere"].map((name) => [name, [{}]])),
+      ...Object.fromEntries(["query", "iterate", "explain", "count", "aggregate", "deleteWhere", "changes", "watch"].map((name) => [name, [{}]])),
       exists: ["a"],
       put: ["a", 2, undefined],
       getMany: [["a"]],
@@ -39,6 +39,17 @@ export default {
       updateWhere: [{ where: {}, ...change }],
       search: ["a", {}],
       upsert: ["a", change],
+    });
+    await refuseExtras(queues.jobs, {
+      ...Object.fromEntries(["sendMany", "ackMany", "requeue"].map((name) => [name, [[]]])),
+      send: [1, {}],
+      receive: [{}],
+      ack: ["a"],
+      retry: ["a", {}],
+      extend: ["a", 1],
+      dead: [{}],
+      stats: [],
+      consume: [() => {}, {}],
     });
     for (const store of [kv, settings]) await refuseExtras(store, { ...KEYED, set: ["a", 2, {}], list: ["", {}] });
     await refuseExtras({ atomic }, { atomic: [[{ method: "kv.delete", params: { key: "a" } }]] });

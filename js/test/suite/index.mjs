@@ -1,4 +1,4 @@
-// The one suite of `ctx`. It uses nothing but the language, so that it runs in every runtime.
+// The one suite of `ctx`. It uses nothing but the language, timers and `AbortController`, so that it runs in every runtime.
 //
 // A case is `async (ctx, library)`, and starts with an empty plugin that has `manifest.json`. `library` is
 // the package's exports, which a sandboxed plugin does not have. To add cases, add a group here.
@@ -7,24 +7,27 @@ import args from "./arguments.mjs";
 import checks from "./checks.mjs";
 import collections from "./collections.mjs";
 import composite from "./composite.mjs";
+import consume from "./consume.mjs";
 import contended from "./contended.mjs";
 import errors from "./errors.mjs";
+import feed from "./feed.mjs";
 import kv from "./kv.mjs";
 import namespaces from "./namespaces.mjs";
 import order from "./order.mjs";
 import provider from "./provider.mjs";
 import queries from "./queries.mjs";
+import queues from "./queues.mjs";
 import search from "./search.mjs";
 import terms from "./terms.mjs";
 
 /** What every transport runs. */
-export const PLUGIN_GROUPS = { collections, composite, queries, terms, search, kv, checks, args, errors, order };
+export const PLUGIN_GROUPS = { collections, composite, queries, terms, search, kv, checks, args, errors, order, queues, consume, feed };
 /** What all but the sandbox run too. */
 export const HOST_GROUPS = { provider, namespaces };
 export const GROUPS = { ...PLUGIN_GROUPS, ...HOST_GROUPS, contended };
 
 async function empty({ storage, kv: keys, provider: host }) {
-  for (const collection of [storage.items, storage.notes, storage.posts]) {
+  for (const collection of [storage.items, storage.notes, storage.posts, storage.live]) {
     await collection.deleteWhere({});
   }
   for (const { key } of await keys.list()) await keys.delete(key);
