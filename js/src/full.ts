@@ -111,7 +111,7 @@ interface CollectionSteps<T, F extends string> {
 export type FullAtomicStep<S extends least.StorageDeclaration = least.StorageDeclaration> =
   | least.AtomicStep<S>
   | QueueStep<S>
-  | { [Name in keyof S]: StepOf<CollectionSteps<DocumentOf<S[Name]>, FieldsOf<S[Name]>>, { collection: Name }> }[keyof S]
+  | { [Name in keyof S]: StepOf<CollectionSteps<DocumentOf<S[Name]>, FieldsOf<S[Name]>>, { collection: UnlessQueue<S[Name], Name> }> }[keyof S]
   | { method: "kv.expire"; params: { key: string; ttlMs: number | null } };
 
 export interface FullStorageContext<S extends least.StorageDeclaration = least.StorageDeclaration> extends least.StorageContext<S> {

@@ -246,7 +246,7 @@ interface KVSteps {
 
 /** A write of one key, or a check of its revision, where `null` means "must be absent". */
 export type AtomicStep<S extends StorageDeclaration = StorageDeclaration> =
-  | { [Name in keyof S]: StepOf<CollectionSteps<DocumentOf<S[Name]>>, { collection: Name; id: string }> }[keyof S]
+  | { [Name in keyof S]: StepOf<CollectionSteps<DocumentOf<S[Name]>>, { collection: UnlessQueue<S[Name], Name>; id: string }> }[keyof S]
   | StepOf<KVSteps, { key: string }>;
 
 /** Each step's usual result, or else the position of the first whose condition failed. */

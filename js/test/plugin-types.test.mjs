@@ -24,6 +24,13 @@ async function errors(manifest, source) {
   return [...new Set(found.map((line) => Number(/^plugin\.ts\((\d+),/.exec(line)?.[1] ?? assert.fail(said))))];
 }
 
+/** Asserts that each line of `refused` has an error, and no line of `allowed`. */
+async function assertCompilesOnly(manifest, allowed, refused) {
+  const lines = [...allowed, ...refused];
+  const found = await errors(JSON.stringify(manifest), lines.join("\n"));
+  assert.deepEqual(found.map((number) => lines[number - 1]), refused);
+}
+
 test("only what the manifest allows compiles", async () => {
   const storage = { items: { indexes: ["kind", ["kind", "n"]], uniqueIndexes: ["sku"] }, "audit-log": {} };
   const allowed = [
@@ -47,10 +54,44 @@ test("only what the manifest allows compiles", async () => {
     'items.put("a", { kind: 1, price: 1 });',
     "ctx.storage.other;",
   ];
-  assert.deepEqual(
-    await errors(JSON.stringify({ id: "@acme/shop", storage }), [...allowed, ...refused].join("\n")),
-    refused.map((_, at) => allowed.length + at + 1),
-  );
+  await assertCompilesOnly({ id: "@acme/shop", storage }, allowed, refused);
+});
+
+test("only the declared queues and feeds compile, each with its own type", async () => {
+  const storage = { orders: { changes: true }, notes: {}, mail: { queue: { maxAttempts: 3 } }, "any-job": { queue: {} } };
+  const allowed = [
+    'import type { FullContext, FullPlugin } from "./storage.js";',
+    "type Documents = { orders: { total: number }; mail: { to: string } };",
+    "declare const ctx: FullContext<Documents>;",
+    'const [{ mail, "any-job": jobs }, { orders, notes }] = [ctx.queues, ctx.storage];',
+    'mail.send({ to: "ann" }, { id: "a", delayMs: 1 }); mail.sendMany([{ body: { to: "ann" } }]); jobs.send(1); notes.count();',
+    "for (const { body, receipt } of await mail.receive({ waitMs: 1 })) mail.retry(receipt, { error: body.to });",
+    "mail.consume(({ body, attempt }) => body.to.repeat(attempt), { concurrency: 8, signal: AbortSignal.abort() });",
+    'ctx.atomic([{ method: "queue.send", params: { queue: "mail", body: { to: "ann" } } }]);',
+    'ctx.atomic([{ method: "queue.ack", params: { queue: "any-job", receipt: "" } }]);',
+    '(await orders.changes({ after: "now", waitMs: 1 })).changes[0].data?.total.toFixed();',
+    "for await (const { changes } of orders.watch()) for (const one of changes) if (!one.deleted) one.data.total.toFixed();",
+    '({ hooks: { paid: (_, { queues }) => queues.mail.send({ to: "ann" }) } }) satisfies FullPlugin<Documents>;',
+  ];
+  const refused = [
+    "mail.send({ to: 1 });",
+    "mail.sendMany([{ body: {} }]);",
+    "mail.consume(({ body }) => body.total);",
+    "jobs.consume(({ body }) => body.to);",
+    "ctx.queues.other;",
+    "ctx.queues.orders;",
+    "ctx.storage.mail;",
+    'ctx.atomic([{ method: "queue.send", params: { queue: "mail", body: { to: 1 } } }]);',
+    'ctx.atomic([{ method: "queue.ack", params: { queue: "orders", receipt: "" } }]);',
+    'ctx.atomic([{ method: "storage.delete", params: { collection: "mail", id: "a" } }]);',
+    'ctx.atomic([{ method: "storage.deleteWhere", params: { collection: "mail", where: {} } }]);',
+    "notes.changes();",
+    "notes.watch();",
+    "orders.watch({ waitMs: 1 });",
+    "(await orders.changes()).changes[0].data.total;",
+    "({ hooks: { paid: (_, { queues }) => queues.mail.send(1) } }) satisfies FullPlugin<Documents>;",
+  ];
+  await assertCompilesOnly({ id: "shop", storage }, allowed, refused);
 });
 
 test("a manifest without collections has types too", async () => {

@@ -22,7 +22,7 @@ import type {
   UpdateIfResult,
   WhereClause,
 } from "cubbydb";
-import { StorageSerializationError, collection, namespace, open, openHome } from "cubbydb";
+import { StorageSerializationError, collection, namespace, open, openHome, queue } from "cubbydb";
 import { connect } from "cubbydb/client";
 
 interface Order {
@@ -167,6 +167,39 @@ await posts.search("a", { orderBy: { at: "asc" } });
 await posts.expire("a");
 // @ts-expect-error A host cannot add a unique index.
 await store.extend("blog/posts", { uniqueIndexes: ["status"] });
+
+// Queues and feeds.
+const shop = await store.load({
+  id: "shop",
+  storage: { orders: collection<Order>({ changes: true }), mail: queue<{ to: string }>({ maxAttempts: 3 }), any: { queue: {} } },
+});
+const { signal } = new AbortController();
+(await shop.queues.mail.send({ to: "ann" }, { id: "a", delayMs: 1 })) satisfies string;
+(await shop.queues.mail.receive({ waitMs: 1 })) satisfies { body: { to: string }; attempt: number }[];
+(await shop.queues.any.dead()).items[0]?.error satisfies string | null | undefined;
+await shop.queues.mail.consume(({ body }) => body.to.length, { concurrency: 8, signal });
+await shop.atomic([
+  { method: "queue.send", params: { queue: "mail", body: { to: "ann" }, delayMs: 1 } },
+  { method: "queue.ack", params: { queue: "any", receipt: "" } },
+]);
+await connect("", "").queues["jobs"]?.sendMany([{ body: 1 }]);
+await connect("", "").atomic([{ method: "queue.send", params: { queue: "jobs", body: 1 } }]);
+for await (const { changes } of shop.storage.orders.watch({ after: await kv.get<string>("cursor"), signal })) {
+  for (const one of changes) if (!one.deleted) one.data satisfies Order;
+}
+await store.extend("shop/orders", { changes: true });
+(await store.stats()).plugins["shop"]?.queues?.["mail"]?.dead satisfies number | undefined;
+
+// @ts-expect-error The body lacks a member.
+await shop.queues.mail.send({});
+// @ts-expect-error So does the step's.
+await shop.atomic([{ method: "queue.send", params: { queue: "mail", body: {} } }]);
+// @ts-expect-error A collection is no queue.
+shop.queues.orders satisfies unknown;
+// @ts-expect-error Nor is it in a step.
+await shop.atomic([{ method: "queue.ack", params: { queue: "orders", receipt: "" } }]);
+// @ts-expect-error A queue is no collection.
+await shop.storage.mail.count();
 
 // As plugins for EmDash are written.
 export default {
