@@ -4,9 +4,9 @@ import pg from "pg";
 
 const SERVER = process.env.CUBBYDB_TEST_POSTGRES;
 
-async function sql(text, values) {
+export async function sql(text, values, url = SERVER) {
   if (!SERVER) throw new Error("PostgreSQL needs a server. Run this through scripts/bench.");
-  const client = new pg.Client(SERVER);
+  const client = new pg.Client(url);
   await client.connect();
   return (await client.query(text, values).finally(() => client.end())).rows;
 }
