@@ -111,6 +111,19 @@ for (const [name, newDatabase] of DATABASES) {
       assert.doesNotMatch(site.output, /Failed to sync storage index/);
     });
 
+    test("a plugin in the site's process has its queues and its feed", async () => {
+      const { cursor } = await site.as("probe", "storage.posts.changes", { after: "now" });
+      const polled = site.as("probe", "queues.jobs.receive", { waitMs: 30_000 });
+      await site.as("probe", "atomic", [
+        { method: "storage.put", params: { collection: "posts", id: "sent", data: {} } },
+        { method: "queue.send", params: { queue: "jobs", body: "sent" } },
+      ]);
+      const [{ body, receipt }] = await polled;
+      await site.as("probe", "queues.jobs.retry", receipt);
+      assert.deepEqual([body, (await site.as("probe", "queues.jobs.stats")).dead], ["sent", 1]);
+      assert.deepEqual((await site.as("probe", "storage.posts.changes", { after: cursor })).changes, [{ id: "sent", data: {} }]);
+    });
+
     test("the site searches a plugin's collection by its own additions", async () => {
       async function own(...call) {
         const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(["boxed/posts", ...call]) };
@@ -118,7 +131,9 @@ for (const [name, newDatabase] of DATABASES) {
       }
       await site.as("boxed", "storage.posts.put", "own", { title: "Closed on Mondays" });
       assert.deepEqual(ids(await own("search", "mondays")), ["own"]);
+      const { cursor } = await own("changes", { after: "now" });
       assert.equal(await own("delete", "own"), true);
+      assert.deepEqual((await own("changes", { after: cursor })).changes, [{ id: "own", deleted: true }]);
       assert.equal(await site.as("boxed", "storage.posts.get", "own"), null);
       assert.match(site.output, /cubbydb.extend names "absent\/posts"/);
     });

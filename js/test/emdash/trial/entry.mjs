@@ -3,12 +3,12 @@
 import { fileURLToPath } from "node:url";
 import ours from "cubbydb/emdash";
 import stock from "emdash/astro";
-import { POSTS, PROBE } from "./manifest.mjs";
+import { JOBS, POSTS, PROBE } from "./manifest.mjs";
 
 const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 
 // Stock EmDash does not run a plugin that declares terms.
-const storage = { ...PROBE.storage, posts: process.env.TRIAL_ENTRY === "stock" ? {} : POSTS };
+const storage = { ...PROBE.storage, ...(process.env.TRIAL_ENTRY === "stock" ? { posts: {} } : { posts: POSTS, jobs: JOBS }) };
 const probe = (id, version) => ({ ...PROBE, storage, id, version, format: "standard", entrypoint: beside("probe.mjs") });
 
 /**
@@ -29,7 +29,7 @@ const AT_START = {
 const atStart = { name: "at-start", transform: { filter: { id: /^.virtual:emdash/ }, handler: (code, id) => AT_START[id]?.(code) } };
 
 /** In place of the example's additions, so that the forms plugin does the same work in both builds. */
-const EXTEND = { "boxed/posts": { search: { fields: ["title"] } }, "absent/posts": {} };
+const EXTEND = { "boxed/posts": { search: { fields: ["title"] }, changes: true }, "absent/posts": {} };
 
 function setup({ updateConfig, injectRoute }) {
   updateConfig({ vite: { plugins: [atStart] } });

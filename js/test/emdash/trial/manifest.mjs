@@ -1,7 +1,8 @@
 // What probe.mjs declares.
 
-/** EmDash's schema would refuse this of an installed plugin, so only the configured ones have it. */
-export const POSTS = { indexes: ["n", "lower(author.email)", ["tags[]", "n"]], search: { fields: ["body"] } };
+/** EmDash's schema would refuse these of an installed plugin, so only the configured ones have them. */
+export const POSTS = { indexes: ["n", "lower(author.email)", ["tags[]", "n"]], search: { fields: ["body"] }, changes: true };
+export const JOBS = { queue: { maxAttempts: 1 } };
 
 export const PROBE = {
   storage: { items: { indexes: ["n"], uniqueIndexes: ["slug"] }, odd: { indexes: ["n", "s", "flag"] } },
