@@ -18,7 +18,7 @@ export interface PluginInfo {
   storage: Record<string, CollectionDeclaration>;
   /** False for a plugin that was removed and not purged. */
   installed: boolean;
-  /** Collections that are no longer declared. Their documents stay until the plugin is purged. */
+  /** Collections and queues that are no longer declared. What they hold stays until the plugin is purged. */
   retained: string[];
   /** What the host has added, by collection, if anything. */
   additions?: Record<string, Additions>;

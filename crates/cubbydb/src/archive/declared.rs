@@ -77,7 +77,7 @@ impl Declared {
             installed: record.installed,
             secret_settings: manifest.secret_settings.iter().cloned().collect(),
             collections: collections.collect(),
-            retained: record.retained(),
+            retained: record.retained().filter_map(TableName::collection).map(Into::into).collect(),
             additions: record.additions(),
             queues: record.tables.iter().filter_map(queue).collect(),
         }

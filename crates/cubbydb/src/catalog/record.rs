@@ -84,10 +84,9 @@ impl PluginRecord {
         self.tables.get(&name).filter(|_| self.declared.contains(&name))
     }
 
-    /// The collections that have a table and are no longer declared.
-    pub(crate) fn retained(&self) -> Vec<String> {
-        let undeclared = self.tables.keys().filter(|name| !self.declared.contains(*name));
-        undeclared.filter_map(TableName::collection).map(str::to_owned).collect()
+    /// The collections and then the queues that have a table and are no longer declared.
+    pub(crate) fn retained(&self) -> impl Iterator<Item = &TableName> {
+        self.tables.keys().filter(|name| **name != TableName::Kv && !self.declared.contains(*name))
     }
 
     /// Whether a migration made this up from the documents and indexes that it found.

@@ -180,8 +180,13 @@ impl<'a> Source<'a> {
             return Ok(());
         };
         let message = format!("unknown key {} in {what}", Quoted(unknown.name.as_str()));
-        let keys = keys.join("\" or \"");
-        Err(self.refuse(unknown, &message).with_suggestion(format!("use \"{keys}\"")))
+        let choices = match keys {
+            [others @ .., last] if !others.is_empty() => {
+                format!("{}\" or \"{last}", others.join("\", \""))
+            }
+            _ => keys.concat(),
+        };
+        Err(self.refuse(unknown, &message).with_suggestion(format!("use \"{choices}\"")))
     }
 
     /// The elements of an optional array.

@@ -34,6 +34,11 @@ pub(crate) trait Feeds {
         "epoch"
     }
 
+    /// An expression on that row, for the highest position whose deletion has been forgotten.
+    fn horizon(&self) -> &'static str {
+        "horizon"
+    }
+
     /// An expression that changes whenever a change commits, and seldom otherwise.
     fn feed_probe(&self, feed: &BuiltFeed) -> String;
 }
@@ -60,8 +65,9 @@ impl Reads<'_> {
         let (dialect, table) = (self.dialect, self.table.name());
         let head = format!(
             "SELECT CAST(NULL AS BIGINT) AS place, (SELECT coalesce(max(seq), 0) FROM {table}) AS mark, {} AS id, \
-             horizon || ' ' || swept || ' ' || {} AS data FROM {}",
+             {} || ' ' || swept || ' ' || {} AS data FROM {}",
             dialect.epoch(),
+            dialect.horizon(),
             dialect.snapshot(feed),
             feed.name()
         );
@@ -153,9 +159,11 @@ impl Reads<'_> {
             feed.marks(),
             dialect.snapshot_end(feed)
         );
-        let (head, swept) = (feed.name(), dialect.snapshot(feed));
+        let (head, swept, horizon) = (feed.name(), dialect.snapshot(feed), dialect.horizon());
+        // A deletion below the horizon is that of a transaction which the last snapshot has as open.
         binder.finish(format!(
-            "UPDATE {head} SET horizon = {last}, swept = {swept} WHERE horizon < {last}"
+            "UPDATE {head} SET horizon = CASE WHEN {horizon} < {last} THEN {last} ELSE horizon END, \
+             swept = {swept} WHERE {last} IS NOT NULL"
         ))
     }
 

@@ -46,7 +46,8 @@ pub struct PluginInfo {
     pub manifest: Manifest,
     /// False for a plugin that was removed and not purged.
     pub installed: bool,
-    /// Collections that are no longer declared. Their documents stay until the plugin is purged.
+    /// The collections and then the queues that are no longer declared. What they hold stays until the
+    /// plugin is purged.
     pub retained: Vec<String>,
     /// What the host has [added](Store::extend), by collection.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -97,11 +98,10 @@ impl Store {
     pub async fn plugins(&self) -> Result<Vec<PluginInfo>> {
         let plugins =
             self.0.catalog(None).await?.owners.into_iter().filter_map(|(owner, record)| {
-                let (manifest, retained) = (record.manifest(owner.plugin_id()?), record.retained());
                 Some(PluginInfo {
-                    manifest,
+                    manifest: record.manifest(owner.plugin_id()?),
                     installed: record.installed,
-                    retained,
+                    retained: record.retained().map(|name| name.as_str().to_owned()).collect(),
                     additions: record.additions(),
                 })
             });

@@ -37,12 +37,7 @@ impl Handle {
         wait: Duration,
     ) -> Result<(Changed, String, bool)> {
         self.bound.declaration.check_changes()?;
-        if !self.route.is_direct() {
-            return Err(Error::new(
-                ErrorKind::Unsupported,
-                "a change feed cannot be read inside a transaction",
-            ));
-        }
+        self.check_direct("a change feed cannot be read")?;
         let (plugin, collection) =
             (self.bound.owner.plugin_id().unwrap_or_default(), self.bound.declaration.name());
         let cursors = Cursors { plugin, collection, order: &Order::new() };

@@ -76,7 +76,7 @@ impl<T: DeserializeOwned> Queue<T> {
     ///
     /// It extends a lease while its handler runs, acknowledges the message after `Ok`, and retries it with
     /// the error after `Err` or if its body does not fit `T`. It waits out a database that is away, and ends
-    /// with any other error of the store's.
+    /// with any other error of the store's. It cannot run in a transaction.
     ///
     /// ```
     /// # use cubbydb::{Consume, Manifest, Message, Retries, Store};
@@ -100,6 +100,7 @@ impl<T: DeserializeOwned> Queue<T> {
         stop: impl Future<Output = ()>,
         handler: impl Fn(Delivery<T>) -> F,
     ) -> Result<()> {
+        self.handle.check_direct("a queue cannot be consumed")?;
         let flag = Arc::new(Stop::default());
         let handle = Handle { waiting: Some(Arc::clone(&flag) as _), ..self.handle.clone() };
         let (queue, database) = (Self::new(handle, self.retries), &self.handle.bound.database);
@@ -142,7 +143,7 @@ impl<T: DeserializeOwned> Queue<T> {
         };
         let keep = async {
             loop {
-                sleep(lease / 3).await;
+                sleep(DEFAULT_LEASE.min(lease / 3)).await;
                 // One that fails is made up for by the next, or else the message is delivered again.
                 drop(self.extend(&receipt, lease).await);
             }

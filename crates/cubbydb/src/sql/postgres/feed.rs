@@ -74,12 +74,20 @@ impl Feeds for PostgresDialect {
         "xid"
     }
 
+    // A standby does not list the open transactions, so there a snapshot ends at the first of them.
     fn snapshot(&self, _: &BuiltFeed) -> String {
-        "pg_current_snapshot()::text".to_owned()
+        "CASE WHEN pg_is_in_recovery() THEN '0:' || pg_snapshot_xmin(pg_current_snapshot()) || ':' \
+         ELSE pg_current_snapshot()::text END"
+            .to_owned()
     }
 
-    fn snapshot_end(&self, _: &BuiltFeed) -> String {
-        "(SELECT pg_snapshot_xmax(pg_current_snapshot())::text::bigint)".to_owned()
+    fn snapshot_end(&self, feed: &BuiltFeed) -> String {
+        format!("(SELECT split_part({}, ':', 2)::bigint)", self.snapshot(feed))
+    }
+
+    // A dump may bring one from this server's future, which would end every cursor.
+    fn horizon(&self) -> &'static str {
+        "CASE WHEN horizon < pg_snapshot_xmax(pg_current_snapshot())::text::bigint THEN horizon ELSE -1 END"
     }
 
     // A dump that is loaded elsewhere has the same row, in a table with another id.
