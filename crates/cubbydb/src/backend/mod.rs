@@ -213,8 +213,8 @@ pub(crate) trait Backend: Executor {
         None
     }
 
-    /// A way to hear of other processes' commits, if there can be any.
-    fn listen(&self) -> Option<Box<dyn Listener>>;
+    /// A way to hear of other processes' commits, and of those whose caller has gone.
+    fn listen(&self) -> Box<dyn Listener>;
 
     /// Runs statements in turn, on one connection that nothing else is using and for as long as they
     /// take. Gives the rows of the last, except on PostgreSQL.

@@ -24,10 +24,9 @@ impl BoundTable {
         let signal = commits.watch(self.table.number, probe);
         if task.as_ref().is_none_or(|task| task.is_finished())
             && !*commits.closing.borrow()
-            && let Some(listener) = backend.listen()
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
         {
-            let listen = listen(Arc::downgrade(&self.database), listener);
+            let listen = listen(Arc::downgrade(&self.database), backend.listen());
             *task = Some(runtime.spawn(listen.with_current_subscriber()));
         }
         signal

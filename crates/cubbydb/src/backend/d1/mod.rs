@@ -149,8 +149,8 @@ impl Backend for D1 {
     }
 
     // Each look is a request that is billed.
-    fn listen(&self) -> Option<Box<dyn Listener>> {
-        Some(Box::new(Polling(Duration::from_secs(1))))
+    fn listen(&self) -> Box<dyn Listener> {
+        Box::new(Polling(Duration::from_secs(1)))
     }
 
     async fn files(&self) -> Result<Option<Files>, Fault> {

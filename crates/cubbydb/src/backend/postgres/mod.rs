@@ -156,8 +156,8 @@ impl Backend for Postgres {
         Some(self)
     }
 
-    fn listen(&self) -> Option<Box<dyn Listener>> {
-        Some(Box::new(listener::Notifications::new(&self.server, &self.schema)))
+    fn listen(&self) -> Box<dyn Listener> {
+        Box::new(listener::Notifications::new(&self.server, &self.schema))
     }
 
     async fn run_apart(&self, statements: Vec<String>) -> Result<Rows, Fault> {

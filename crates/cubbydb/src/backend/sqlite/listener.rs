@@ -1,4 +1,7 @@
 //! SQLite tells no one of a commit, but counts those of other connections in shared memory.
+//!
+//! The store's own changes count too. A write whose caller has gone is signalled at that moment, which
+//! may be before it commits.
 
 use std::sync::Weak;
 use std::time::Duration;
@@ -12,9 +15,11 @@ use crate::timer::sleep;
 const INTERVAL: Duration = Duration::from_millis(20);
 
 pub(super) struct DataVersion {
-    /// The writer's connection is the one for which only other processes' commits count.
     pub(super) writer: Weak<Turns>,
-    pub(super) last: Option<i64>,
+    /// Whether other processes can reach the database.
+    pub(super) is_shared: bool,
+    /// The counts of other processes' commits, and of the rows that the writer has changed.
+    pub(super) last: Option<(i64, u64)>,
 }
 
 #[async_trait]
@@ -23,9 +28,14 @@ impl Listener for DataVersion {
         sleep(INTERVAL).await;
         let version = self.writer.upgrade().and_then(|turns| {
             let state = turns.take(Duration::ZERO)?;
-            let mut pragma = state.commits.connection.prepare_cached("PRAGMA data_version").ok()?;
-            pragma.query_row([], |row| row.get(0)).ok()
+            let connection = &state.commits.connection;
+            let mut pragma = connection.prepare_cached("PRAGMA data_version").ok()?;
+            Some((pragma.query_row([], |row| row.get(0)).ok()?, connection.total_changes()))
         });
+        // In memory, a probe beside a long transaction would have the database copied.
+        if version.is_none() && !self.is_shared {
+            return Heard::Nothing;
+        }
         // While the writer is busy there is no telling.
         match std::mem::replace(&mut self.last, version) {
             Some(last) if Some(last) == version => Heard::Nothing,

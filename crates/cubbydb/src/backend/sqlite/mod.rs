@@ -201,9 +201,9 @@ impl Backend for Sqlite {
         Ok(rows)
     }
 
-    fn listen(&self) -> Option<Box<dyn Listener>> {
-        let writer = self.medium.files().map(|_| Arc::downgrade(&self.writer.turns))?;
-        Some(Box::new(listener::DataVersion { writer, last: None }))
+    fn listen(&self) -> Box<dyn Listener> {
+        let (writer, is_shared) = (Arc::downgrade(&self.writer.turns), self.readers.is_some());
+        Box::new(listener::DataVersion { writer, is_shared, last: None })
     }
 
     async fn files(&self) -> Result<Option<Files>, Fault> {
