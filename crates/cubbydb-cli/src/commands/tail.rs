@@ -7,7 +7,7 @@ use futures_util::{StreamExt, TryStreamExt, future};
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::output::{Output, messages};
 use crate::signal::{reader_gone, stop_signal};
 use crate::target::{Json, Target};
@@ -51,7 +51,8 @@ impl Tail {
 fn print(out: &mut Output, Changes { changes, cursor, .. }: &Changes<Json>) -> Result {
     for (number, change) in (1..).zip(changes) {
         let cursor = (number == changes.len() && out.wants_json()).then_some(cursor.as_str());
-        out.json(&Line { change, cursor })?;
+        let line = serde_json::to_string(&Line { change, cursor });
+        out.message(&line.map_err(|cause| Failure::io("write a change", &cause.into()))?)?;
     }
     out.flush()
 }

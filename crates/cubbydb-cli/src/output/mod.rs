@@ -49,6 +49,15 @@ impl Output {
         self.line(&serde_json::to_string(value).map_err(|cause| refusal(cause.into()))?)
     }
 
+    /// One line of JSON for a program that follows the output. Unicode's two separators are escaped,
+    /// since Node's `readline` ends a line at them. Elsewhere a document keeps its text.
+    pub(crate) fn message(&mut self, json: &str) -> Result {
+        if json.contains('\u{2028}') || json.contains('\u{2029}') {
+            return self.line(&json.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029"));
+        }
+        self.line(json)
+    }
+
     /// `value` for a program, and `sentence` for a person.
     pub(crate) fn json_or(&mut self, value: &impl Serialize, sentence: &str) -> Result {
         if self.json { self.json(value) } else { self.line(sentence) }

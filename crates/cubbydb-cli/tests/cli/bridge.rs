@@ -57,6 +57,15 @@ fn calls_sent_without_waiting_take_effect_and_are_answered_in_order() {
 }
 
 #[test]
+fn a_reply_holds_none_of_unicodes_separators() {
+    let (sandbox, text) = (Sandbox::shop(), "\\\u{2028}é\u{2029}");
+    let put = request(1, "storage.put", json!({ "id": "a", "data": text }));
+    let get = request(2, "storage.get", json!({ "id": "a" }));
+    let replies = sandbox.feed("bridge shop.jsonc", put + &get).ok();
+    assert!(replies.contains(r#""result":"\\\u2028é\u2029""#), "{replies}");
+}
+
+#[test]
 fn a_bad_line_gets_an_error_and_the_bridge_goes_on() {
     let sandbox = Sandbox::stocked(1);
     let mut peer = Peer::start(&sandbox);

@@ -96,7 +96,7 @@ impl Calls {
 fn send(out: &Mutex<Output>, reply: Option<String>) -> Result {
     let Some(reply) = reply else { return Ok(()) };
     let mut out = out.lock();
-    out.line(&reply).and_then(|()| out.flush())
+    out.message(&reply).and_then(|()| out.flush())
 }
 
 fn joined(task: std::result::Result<Result, JoinError>) -> Result {
