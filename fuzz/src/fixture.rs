@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use cubbydb::{Manifest, Options, Plugin, Store};
+use cubbydb::{Manifest, Options, Plugin, Retries, Store};
 use serde_json::value::RawValue;
 use tokio::runtime::{Builder, Runtime};
 
@@ -42,7 +42,9 @@ static PLUGIN: LazyLock<Plugin> = LazyLock::new(|| {
                     .index(["e[]", "a"])
                     .index(["e[].a"])
                     .search(["t"])
+                    .changes()
             })
+            .queue("jobs", Retries::default().max_attempts(1))
             .collection("twins", |c| {
                 let c = c.index(["u", "b", "a", "a.a", "lower(a)"]);
                 c.index(["u", "e[]"]).index(["u", "e[].a"]).search(["t"]).language("english")
@@ -59,12 +61,24 @@ static PLUGIN: LazyLock<Plugin> = LazyLock::new(|| {
             plugin.collection::<Box<RawValue>>(name).unwrap().put_many(documents).await.unwrap();
         }
         store.reindex().await.unwrap();
+        // Each document gets a change in the feed, and is then as it was.
+        let docs = plugin.collection::<Box<RawValue>>("docs").unwrap();
+        for id in 0..VALUES.len() {
+            for ttl in [Some(Duration::from_secs(600)), None] {
+                docs.expire(&id.to_string(), ttl).await.unwrap();
+            }
+        }
         plugin
     })
 });
 
+/// For what cannot be done in a transaction, and writes nothing.
+pub(crate) fn plugin() -> &'static Plugin {
+    &PLUGIN
+}
+
 /// Runs `work` in a transaction that is then rolled back.
 pub(crate) fn with_plugin(work: impl AsyncFnOnce(&Plugin)) {
-    let plugin = &*PLUGIN;
+    let plugin = plugin();
     block_on(async { work(&plugin.begin().await.unwrap()).await });
 }

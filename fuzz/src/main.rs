@@ -7,6 +7,7 @@
 
 mod backup;
 mod fixture;
+mod queue;
 mod search;
 mod targets;
 

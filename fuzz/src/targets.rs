@@ -24,6 +24,10 @@ pub(crate) const ALL: &[(&str, Target)] = &[
     ("words", crate::search::words),
     ("search", crate::search::search),
     ("search_cursor", crate::search::cursor),
+    ("queue", crate::queue::call),
+    ("receipt", crate::queue::receipt),
+    ("dead_cursor", crate::queue::dead_cursor),
+    ("feed_cursor", crate::queue::feed_cursor),
     ("backup", crate::backup::backup),
 ];
 

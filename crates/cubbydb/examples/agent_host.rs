@@ -1,4 +1,4 @@
-//! An agent host's own state: conversations, their taint, an audit trail and notifications.
+//! An agent host's own state: conversations, their taint, an audit trail and a queue of notifications.
 //! Only the URL says which database that is in.
 //!
 //!     cargo run --example agent_host -- memory:
@@ -7,7 +7,7 @@
 
 use std::time::Duration;
 
-use cubbydb::{Namespace, Result, Store, Timestamp};
+use cubbydb::{Manifest, Message, Namespace, Queue, Receive, Result, Retries, Store, Timestamp};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -28,11 +28,9 @@ enum Taint {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
 struct Notification {
     session: SessionId,
     text: String,
-    delivered_at: Option<Timestamp>,
 }
 
 struct Host {
@@ -40,19 +38,21 @@ struct Host {
     sessions: Namespace<Session>,
     taint: Namespace<Taint>,
     audit: Namespace<SessionId>,
-    notifications: Namespace<Notification>,
+    notifications: Queue<Notification>,
 }
 
 impl Host {
-    fn new(store: Store) -> Self {
-        let provider = store.provider();
-        Self {
+    async fn new(store: Store) -> Result<Self> {
+        // Queues are declared in a manifest, so the host loads one of its own.
+        let manifest = Manifest::builder("agent").queue("notifications", Retries::default());
+        let (agent, provider) = (store.load(manifest.build()?).await?, store.provider());
+        Ok(Self {
             sessions: provider.namespace("sessions"),
             taint: provider.namespace("taint"),
             audit: provider.namespace("audit"),
-            notifications: provider.namespace("notifications"),
+            notifications: agent.queue("notifications")?,
             store,
-        }
+        })
     }
 
     /// The taint is stored first, so that no crash leaves a conversation with too low a level.
@@ -72,21 +72,19 @@ impl Host {
         let verdict = if allowed { "allowed" } else { "blocked" };
         self.audit.set(&format!("{now}:{id}:{verdict}"), &session).await?;
         if allowed {
-            let notification = Notification { session, text: text.to_owned(), delivered_at: None };
-            self.notifications.set(&format!("{now}:{id}"), &notification).await?;
+            let notification = Notification { session, text: text.to_owned() };
+            self.notifications.send(Message::new(notification)).await?;
         }
         Ok(allowed)
     }
 
+    /// Delivers those that are due. One that a crash leaves unacknowledged comes again after its lease.
+    /// A host that stays up would call `consume` instead.
     async fn deliver(&self) -> Result<Vec<String>> {
         let mut delivered = Vec::new();
-        for key in self.notifications.list("").await? {
-            let waiting = self.notifications.get(&key).await?.filter(|n| n.delivered_at.is_none());
-            if let Some(mut notification) = waiting {
-                notification.delivered_at = Some(self.store.now());
-                self.notifications.set(&key, &notification).await?;
-                delivered.push(notification.text);
-            }
+        for delivery in self.notifications.receive(Receive::new().limit(100)).await? {
+            delivered.push(delivery.body.text);
+            self.notifications.ack(&delivery.receipt).await?;
         }
         Ok(delivered)
     }
@@ -95,7 +93,7 @@ impl Host {
 /// One day of the host's work, told line by line.
 pub(crate) async fn run(store: Store) -> Result<Vec<String>> {
     const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-    let (host, mut story) = (Host::new(store.clone()), Vec::new());
+    let (host, mut story) = (Host::new(store.clone()).await?, Vec::new());
     let mut sweeper = store.start_sweeper(DAY)?;
     sweeper.next_report().await?;
 
@@ -106,8 +104,10 @@ pub(crate) async fn run(store: Store) -> Result<Vec<String>> {
         story.push(format!("{id} may post: {}", host.announce(id, text).await?));
     }
     story.push(format!("delivered: {:?}", host.deliver().await?));
+    let left = host.notifications.stats().await?;
+    story.push(format!("left to deliver: {}", left.ready + left.leased));
 
-    for days in [1, 8, 31, 367] {
+    for days in [1, 31, 367] {
         let plan = store.plan_sweep(store.now() + DAY * days).await?;
         let going = plan.namespaces.iter().filter(|tally| tally.removed > 0);
         let going: Vec<_> =

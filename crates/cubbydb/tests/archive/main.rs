@@ -12,6 +12,7 @@ mod formats;
 mod handback;
 mod moving;
 mod providers;
+mod queues;
 mod sample;
 mod searches;
 mod triggerfish;
@@ -70,6 +71,7 @@ fn main() -> ExitCode {
         handback::trials(),
         moving::trials(),
         providers::trials(),
+        queues::trials(),
         searches::trials(),
         triggerfish::trials(),
     ];

@@ -68,6 +68,10 @@ impl Backend {
         self != Self::Memory
     }
 
+    pub(crate) fn is_postgres(self) -> bool {
+        matches!(self, Self::Postgres | Self::Pooled)
+    }
+
     pub(crate) fn has_transactions(self) -> bool {
         !matches!(self, Self::D1 | Self::D1Rest)
     }
@@ -79,14 +83,14 @@ impl Backend {
 
     /// The quickest SQL that empties a table, up to the table's name.
     pub(crate) fn empties_a_table(self) -> &'static str {
-        if self == Self::Postgres { "TRUNCATE" } else { "DELETE FROM" }
+        if self.is_postgres() { "TRUNCATE" } else { "DELETE FROM" }
     }
 
     /// SQL that stores a row of `id` and `data` in the place of any with that id.
     pub(crate) fn replaces_a_row(self, table: &str, row: &str) -> String {
         let rest = format!("INTO {table} (id, data) VALUES {row}");
         match self {
-            Self::Postgres => format!(
+            Self::Postgres | Self::Pooled => format!(
                 "DELETE FROM {table} WHERE id = (SELECT column1 FROM (VALUES {row}) AS new); INSERT {rest}"
             ),
             _ => format!("REPLACE {rest}"),

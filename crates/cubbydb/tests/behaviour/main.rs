@@ -13,6 +13,8 @@ mod client;
 mod log;
 mod matrix;
 mod model;
+mod pauses;
+mod reader;
 mod workloads;
 
 use std::process::ExitCode;

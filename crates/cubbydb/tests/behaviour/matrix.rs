@@ -22,6 +22,7 @@ pub(crate) struct Case {
     transports: &'static [Transport],
     applies: fn(Backend) -> bool,
     shared: bool,
+    pooled: bool,
 }
 
 /// The [`Case`] of an `async fn(Bench)`, for every backend and transport.
@@ -40,6 +41,7 @@ impl Case {
             transports: &[Transport::Rust, Transport::Bridge],
             applies: |_| true,
             shared: false,
+            pooled: false,
         }
     }
 
@@ -56,6 +58,11 @@ impl Case {
     /// For a case that reaches its database a second time.
     pub(crate) const fn shared(self) -> Self {
         Self { shared: true, ..self }
+    }
+
+    /// For a case that also runs behind PostgreSQL's pooler.
+    pub(crate) const fn pooled(self) -> Self {
+        Self { pooled: true, ..self }
     }
 
     /// For a case about something that a backend's stated limits may rule out.
@@ -88,8 +95,9 @@ pub(crate) fn runtime() -> tokio::runtime::Runtime {
 
 pub(crate) fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    for &backend in Backend::ALL {
+    for &backend in Backend::ALL.iter().chain(&[Backend::Pooled]) {
         let cases = TOPICS.iter().copied().flatten().filter(|case| (case.applies)(backend));
+        let cases = cases.filter(|case| case.pooled || backend != Backend::Pooled);
         for case in cases.filter(|case| !case.shared || backend.opens_twice()) {
             trials.extend(case.transports.iter().map(|&transport| case.trial(backend, transport)));
         }

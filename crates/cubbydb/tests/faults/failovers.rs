@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use cubbydb::ErrorKind::{OutcomeUnknown, SerializationFailure, Unavailable};
+use cubbydb::Since;
 use futures_util::future::join_all;
 use libtest_mimic::Trial;
 use tokio::time::sleep;
@@ -13,6 +14,7 @@ use crate::cluster::{self, Cluster};
 use crate::kills::setting;
 use crate::ledger::Ledger;
 use crate::subject::{Subject, manifest};
+use crate::victim;
 use crate::writes::Write;
 
 const PAUSE: Duration = Duration::from_millis(30);
@@ -23,6 +25,7 @@ pub(crate) fn trials() -> Vec<Trial> {
         crate::trial(name("a_store_follows_each_failover_and_loses_nothing"), fail_over_repeatedly),
         crate::trial(name("the_first_write_after_a_read_only_spell_succeeds"), read_only_spells),
         crate::trial(name("a_store_on_a_standby_writes_once_that_is_promoted"), promote_in_place),
+        crate::trial(name("a_feed_on_a_standby_skips_no_late_commit"), read_a_standbys_feed),
     ];
     let is_missing = !cfg!(feature = "postgres") || std::env::var(cluster::VARIABLE).is_err();
     trials.into_iter().map(|trial| trial.with_ignored_flag(is_missing)).collect()
@@ -72,6 +75,31 @@ async fn promote_in_place() {
     }
     subject.store.load(manifest(1)).await.unwrap();
     subject.assert_sound().await;
+}
+
+/// A standby does not list the transactions that are open on its primary.
+async fn read_a_standbys_feed() {
+    let primary = Cluster::start();
+    let (_store, plugin) = victim::open(&primary.url()).await;
+    let standby = Cluster::standby_of(&primary);
+    let docs = victim::open(&standby.url()).await.1.collection::<u8>("docs").unwrap();
+    let until_replayed = async |id| {
+        while !docs.exists(id).await.unwrap() {
+            sleep(PAUSE).await;
+        }
+    };
+    let start = docs.changes(Since::now()).await.unwrap();
+    let late = plugin.begin().await.unwrap();
+    late.collection::<u8>("docs").unwrap().put("late", &1).await.unwrap();
+    plugin.collection::<u8>("docs").unwrap().put("prompt", &2).await.unwrap();
+    until_replayed("prompt").await;
+    let first = docs.changes(Since::cursor(start.cursor)).await.unwrap();
+    late.commit().await.unwrap();
+    until_replayed("late").await;
+    let second = docs.changes(Since::cursor(first.cursor)).await.unwrap();
+    let mut ids = Vec::from_iter(first.changes.iter().chain(&second.changes).map(|it| &it.id));
+    ids.sort();
+    assert_eq!(ids, ["late", "prompt"]);
 }
 
 /// Makes each commit wait until the standby has it, without which a failover may lose some.

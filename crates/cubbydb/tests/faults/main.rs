@@ -14,9 +14,13 @@ mod drops;
 mod failovers;
 mod kills;
 mod ledger;
+mod outages;
 #[path = "../servers/proxy.rs"]
 mod proxy;
+mod readers;
 mod subject;
+mod victim;
+mod workers;
 mod writes;
 
 use std::process::ExitCode;
@@ -55,10 +59,18 @@ fn on_each<F: Future<Output = ()> + 'static>(
 }
 
 fn main() -> ExitCode {
-    if kills::play_victim() || disks::play_tenant() {
+    if kills::play_victim() || disks::play_tenant() || workers::play() || readers::play() {
         return ExitCode::SUCCESS;
     }
-    let trials =
-        [kills::trials(), disks::trials(), cuts::trials(), drops::trials(), failovers::trials()];
+    let trials = [
+        kills::trials(),
+        disks::trials(),
+        cuts::trials(),
+        drops::trials(),
+        failovers::trials(),
+        workers::trials(),
+        readers::trials(),
+        outages::trials(),
+    ];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -6,6 +6,7 @@ mod huge_keys;
 mod import;
 mod layers;
 mod manifest_files;
+mod manifest_queues;
 mod manifest_rules;
 mod sqlite_damage;
 mod sqlite_file;

@@ -100,10 +100,10 @@ async fn the_agent_host_runs_unchanged(host: Host) {
         "weather may post: true",
         "payroll may post: false",
         r#"delivered: ["Rain at noon"]"#,
+        "left to deliver: 0",
         "gone by day 1: []",
-        "gone by day 8: [1 notifications]",
-        "gone by day 31: [1 notifications, 2 sessions, 2 taint]",
-        "gone by day 367: [2 audit, 1 notifications, 2 sessions, 2 taint]",
+        "gone by day 31: [2 sessions, 2 taint]",
+        "gone by day 367: [2 audit, 2 sessions, 2 taint]",
     ];
     assert_eq!(crate::agent_host::run(host.store).await.unwrap(), story);
 }

@@ -9,6 +9,8 @@ mod cluster;
 mod d1;
 mod d1_service;
 mod libpq;
+#[path = "../behaviour/pauses.rs"]
+mod pauses;
 mod postgres_connecting;
 mod postgres_failures;
 mod postgres_hosting;
@@ -21,6 +23,7 @@ mod postgres_tls;
 mod postgres_urls;
 mod postgres_waits;
 mod proxy;
+mod queues;
 mod shapes;
 
 use std::time::Duration;
@@ -64,6 +67,7 @@ fn main() -> std::process::ExitCode {
         postgres_tls::trials(),
         postgres_urls::trials(),
         postgres_waits::trials(),
+        queues::trials(),
     ];
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
     libtest_mimic::run(&arguments, trials.into_iter().flatten().collect()).exit_code()

@@ -6,12 +6,15 @@ mod atomic;
 mod batches;
 mod bulk_updates;
 mod concurrency;
+mod consume;
 mod costs;
 mod deploys;
 mod descriptions;
 mod documents;
 mod expiry;
 mod explain;
+mod feed_cursors;
+mod feeds;
 mod filters;
 mod index_caps;
 mod invalid_filters;
@@ -27,6 +30,8 @@ mod order;
 mod outside_writes;
 mod pages;
 mod processes;
+mod queue_model;
+mod queue_upkeep;
 mod queues;
 mod quotas;
 mod ranking;
@@ -38,6 +43,7 @@ mod transactions;
 mod unique;
 mod updates;
 mod upserts;
+mod waits;
 mod words;
 
 use crate::matrix::Case;
@@ -49,12 +55,15 @@ pub(crate) const TOPICS: &[&[Case]] = &[
     batches::CASES,
     bulk_updates::CASES,
     concurrency::CASES,
+    consume::CASES,
     costs::CASES,
     deploys::CASES,
     descriptions::CASES,
     documents::CASES,
     expiry::CASES,
     explain::CASES,
+    feed_cursors::CASES,
+    feeds::CASES,
     filters::CASES,
     index_caps::CASES,
     invalid_filters::CASES,
@@ -70,6 +79,8 @@ pub(crate) const TOPICS: &[&[Case]] = &[
     outside_writes::CASES,
     pages::CASES,
     processes::CASES,
+    queue_model::CASES,
+    queue_upkeep::CASES,
     queues::CASES,
     quotas::CASES,
     ranking::CASES,
@@ -81,5 +92,6 @@ pub(crate) const TOPICS: &[&[Case]] = &[
     unique::CASES,
     updates::CASES,
     upserts::CASES,
+    waits::CASES,
     words::CASES,
 ];

@@ -119,23 +119,17 @@ async fn documents_far_apart_in_creation_order_are_found(t: Bench) {
     let table = t.table("docs").await;
     for (id, sequence) in [("a", -5), ("b", 16_383), ("c", 16_384), ("d", 9_000_000_000_i64)] {
         let values = format!("{sequence}, '{id}', '{{\"text\":\"word\"}}'");
-        t.database
-            .sql(&format!("INSERT INTO {table} (seq, id, data) VALUES ({values})"))
-            .await
-            .unwrap();
+        t.database.sql(&format!("INSERT INTO {table} (seq, id, data) VALUES ({values})")).await;
     }
     for (gone, left) in [("none", "d c b a"), ("c", "d b a"), ("d", "b a")] {
         docs.delete(gone).await;
-        // An import merges every mark.
-        docs.plugin
-            .collection::<Value>("docs")
-            .unwrap()
-            .import()
-            .await
-            .unwrap()
-            .commit()
-            .await
-            .unwrap();
+        // An import merges every mark. D1 has none, and builds its index again.
+        if t.backend.has_transactions() {
+            let collection = docs.plugin.collection::<Value>("docs").unwrap();
+            collection.import().await.unwrap().commit().await.unwrap();
+        } else {
+            t.store().await.reindex().await.unwrap();
+        }
         assert_eq!(docs.hits(json!({ "text": "word" })).await, left);
         assert_eq!(docs.hits(json!({ "text": "wo", "prefix": true })).await, left);
         assert_eq!(t.store().await.check().await.unwrap().problems, []);

@@ -3,6 +3,7 @@
 
 mod compare;
 mod composite;
+pub(crate) mod queue;
 pub(crate) mod random;
 pub(crate) mod ranking;
 
