@@ -21,7 +21,7 @@ const PROGRAM = `${ROUND_TRIP} roundTrip().then(console.log);`;
 
 const { exports, peerDependencies = {} } = JSON.parse(readFileSync(join(REPOSITORY, "package.json"), "utf8"));
 const ENTRIES = Object.keys(exports).filter((entry) => exports[entry].types);
-const needsPeer = (entry) => entry.slice(2) in peerDependencies;
+const needsPeer = (entry) => Object.keys(peerDependencies).some((name) => name.includes(entry.slice(2)));
 
 function write(root, name, text) {
   mkdirSync(dirname(join(root, name)), { recursive: true });

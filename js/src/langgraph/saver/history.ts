@@ -1,0 +1,100 @@
+/** Finds checkpoints with their writes, newest first. Their values stay serialized. */
+
+import { type WritesSortKey, compareWritesSortKeys } from "@langchain/langgraph-checkpoint";
+import type { Filter } from "../../terms.js";
+import { keyOf } from "../names.js";
+import type { CheckpointBody, Row, Threads, Value, WritesBody } from "./layout.js";
+
+export type Write = [task: string, channel: string, value: Value];
+
+export interface Saved extends CheckpointBody {
+  writes: Write[];
+}
+
+/** What is left out does not narrow. */
+export interface Scope {
+  thread?: string | undefined;
+  ns?: string | undefined;
+  checkpoint?: string | undefined;
+  before?: string | undefined;
+  upTo?: string | undefined;
+}
+
+const PAGE_ROWS = 100;
+/** A checkpoint, the writes of its task or interrupt, and a row that shows that there are no more. */
+const ROWS_FOR_ONE = 3;
+
+const key = (name?: string): string | undefined => (name === undefined ? undefined : keyOf(name));
+
+function filterOf({ thread, ns, checkpoint, before, upTo }: Scope): Filter {
+  // Any bound leaves out the parts of values, which have no such field.
+  const range = { gte: key(checkpoint) ?? "", lte: key(checkpoint ?? upTo), lt: key(before) };
+  return { ...(thread !== undefined && { thread: keyOf(thread) }), ...(ns !== undefined && { ns: keyOf(ns) }), checkpoint: range };
+}
+
+/** Of a task's writes with one index the first counts, but of its errors and interrupts, whose indexes are negative, the last. */
+function merged(oldestFirst: WritesBody[]): Write[] {
+  const kept = new Map<string, { order: WritesSortKey; write: Write }>();
+  for (const { task, path, writes } of oldestFirst) {
+    for (const [index, channel, value] of writes) {
+      const slot = `${index} ${task}`;
+      if (index < 0 || !kept.has(slot)) kept.set(slot, { order: [path, task, index], write: [task, channel, value] });
+    }
+  }
+  return [...kept.values()].toSorted((a, b) => compareWritesSortKeys(a.order, b.order)).map(({ write }) => write);
+}
+
+/** The checkpoints among rows of one checkpoint id. Writes can be stored before their checkpoint, and wait for it. */
+function checkpointsOf(newestFirst: Row[]): Saved[] {
+  return newestFirst.flatMap(({ thread, ns, body }) => {
+    if (body.checkpoint === undefined) return [];
+    const own = newestFirst.flatMap((row) => (row.thread === thread && row.ns === ns ? (row.body.writes ?? []) : []));
+    return { ...(JSON.parse(body.checkpoint) as CheckpointBody), writes: merged(own.toReversed().map((text) => JSON.parse(text))) };
+  });
+}
+
+/** Gives what each page completes. The first page is only as long as `expected` checkpoints are likely to need. */
+export async function* pages(threads: Threads, scope: Scope, expected = Infinity): AsyncGenerator<Saved[]> {
+  const query = { where: filterOf(scope), orderBy: { checkpoint: "desc" } } as const;
+  let limit = scope.checkpoint === undefined ? Math.min(expected * ROWS_FOR_ONE, PAGE_ROWS) : PAGE_ROWS;
+  let cursor: string | undefined;
+  let rows: Row[] = [];
+  do {
+    const page = await threads.query({ ...query, limit, cursor });
+    const found: Saved[] = [];
+    for (const { data } of page.items) {
+      if (data.checkpoint !== rows[0]?.checkpoint) {
+        found.push(...checkpointsOf(rows));
+        rows = [];
+      }
+      rows.push(data);
+    }
+    if (!page.hasMore) found.push(...checkpointsOf(rows));
+    if (found.length > 0) yield found;
+    [cursor, limit] = [page.cursor, PAGE_ROWS];
+  } while (cursor);
+}
+
+export async function newest(threads: Threads, scope: Scope): Promise<Saved | undefined> {
+  return (await pages(threads, scope, 1).next()).value?.[0];
+}
+
+/** The parent, its parent and so on. Most are the next in order, so they are read a page at a time. */
+export async function* ancestors(threads: Threads, { thread, ns, parent, checkpoint }: Saved): AsyncGenerator<Saved> {
+  const seen = new Set([checkpoint.id]);
+  for (let start: string | undefined; parent !== undefined && parent !== start; ) {
+    start = parent;
+    walk: for await (const page of pages(threads, { thread, ns, upTo: start })) {
+      for (const saved of page) {
+        const { id } = saved.checkpoint;
+        // The parent is missing, or has a higher id from a clock that was ahead. A new walk finds out which.
+        if (id < parent) break walk;
+        if (id !== parent) continue;
+        seen.add(id);
+        yield saved;
+        if (saved.parent === undefined || seen.has(saved.parent)) return;
+        parent = saved.parent;
+      }
+    }
+  }
+}
