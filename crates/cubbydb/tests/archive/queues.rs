@@ -22,7 +22,7 @@ const YEARS: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 fn shop(version: &str, queues: &[&str]) -> Manifest {
     let shop = Manifest::builder("shop").version(version).collection("docs", |c| c.changes());
     let twice = Retries::default().max_attempts(2).backoff(Duration::ZERO);
-    queues.iter().fold(shop, |shop, name| shop.queue(*name, twice)).build().unwrap()
+    queues.iter().fold(shop, |shop, name| shop.queue(name, twice)).build().unwrap()
 }
 
 /// Gives the receipt of the message that is leased. The queue `old` is no longer declared.
