@@ -3,7 +3,7 @@
 import { type WritesSortKey, compareWritesSortKeys } from "@langchain/langgraph-checkpoint";
 import type { Filter } from "../../terms.js";
 import { keyOf } from "../names.js";
-import type { CheckpointBody, Row, Threads, Value, WritesBody } from "./layout.js";
+import { type CheckpointBody, type Row, type Threads, type Value, type WritesBody, afterKey } from "./layout.js";
 
 export type Write = [task: string, channel: string, value: Value];
 
@@ -21,14 +21,15 @@ export interface Scope {
 }
 
 const PAGE_ROWS = 100;
-/** A checkpoint, the writes of its task or interrupt, and a row that shows that there are no more. */
-const ROWS_FOR_ONE = 3;
+/** A checkpoint, and the writes of its task or its interrupt. */
+const ROWS_FOR_ONE = 2;
 
 const key = (name?: string): string | undefined => (name === undefined ? undefined : keyOf(name));
 
 function filterOf({ thread, ns, checkpoint, before, upTo }: Scope): Filter {
+  const last = key(checkpoint ?? upTo);
   // Any bound leaves out the parts of values, which have no such field.
-  const range = { gte: key(checkpoint) ?? "", lte: key(checkpoint ?? upTo), lt: key(before) };
+  const range = { gte: key(checkpoint) ?? "", lte: last === undefined ? undefined : afterKey(last), lt: key(before) };
   return { ...(thread !== undefined && { thread: keyOf(thread) }), ...(ns !== undefined && { ns: keyOf(ns) }), checkpoint: range };
 }
 
@@ -44,34 +45,33 @@ function merged(oldestFirst: WritesBody[]): Write[] {
   return [...kept.values()].toSorted((a, b) => compareWritesSortKeys(a.order, b.order)).map(({ write }) => write);
 }
 
-/** The checkpoints among rows of one checkpoint id. Writes can be stored before their checkpoint, and wait for it. */
-function checkpointsOf(newestFirst: Row[]): Saved[] {
-  return newestFirst.flatMap(({ thread, ns, body }) => {
-    if (body.checkpoint === undefined) return [];
-    const own = newestFirst.flatMap((row) => (row.thread === thread && row.ns === ns ? (row.body.writes ?? []) : []));
-    return { ...(JSON.parse(body.checkpoint) as CheckpointBody), writes: merged(own.toReversed().map((text) => JSON.parse(text))) };
-  });
+/** `before` has the rows of writes that came just before the checkpoint's, newest first. Some may be another's. */
+function savedOf({ thread, ns, checkpoint = "" }: Row, text: string, before: Row[]): Saved {
+  const own = before.filter((row) => row.checkpoint === afterKey(checkpoint) && row.thread === thread && row.ns === ns);
+  const body: CheckpointBody = JSON.parse(text);
+  return Object.assign(body, { writes: merged(own.toReversed().map((row) => JSON.parse(row.body.writes ?? ""))) });
 }
 
-/** Gives what each page completes. The first page is only as long as `expected` checkpoints are likely to need. */
+/** Gives each page's checkpoints. The first page is only as long as `expected` of them are likely to need. */
 export async function* pages(threads: Threads, scope: Scope, expected = Infinity): AsyncGenerator<Saved[]> {
   const query = { where: filterOf(scope), orderBy: { checkpoint: "desc" } } as const;
   let limit = scope.checkpoint === undefined ? Math.min(expected * ROWS_FOR_ONE, PAGE_ROWS) : PAGE_ROWS;
   let cursor: string | undefined;
-  let rows: Row[] = [];
+  let writes: Row[] = [];
   do {
     const page = await threads.query({ ...query, limit, cursor });
     const found: Saved[] = [];
     for (const { data } of page.items) {
-      if (data.checkpoint !== rows[0]?.checkpoint) {
-        found.push(...checkpointsOf(rows));
-        rows = [];
+      if (data.body.checkpoint !== undefined) {
+        found.push(savedOf(data, data.body.checkpoint, writes));
+        continue;
       }
-      rows.push(data);
+      // Writes can be stored before their checkpoint, so some have none.
+      if (data.checkpoint !== writes[0]?.checkpoint) writes = [];
+      writes.push(data);
     }
-    if (!page.hasMore) found.push(...checkpointsOf(rows));
     if (found.length > 0) yield found;
-    [cursor, limit] = [page.cursor, PAGE_ROWS];
+    [cursor, limit] = [page.cursor, Math.min(limit * 5, PAGE_ROWS)];
   } while (cursor);
 }
 

@@ -2,7 +2,7 @@
  * How threads are stored. All is in one collection, so that a step is one statement and a deletion another.
  *
  * There are three kinds of document: a checkpoint, one call's writes, and a part of a long value. The first two are
- * small and share an index key, so one page has a checkpoint with its writes. Bodies are JSON text, because a document
+ * small and neighbours in the index, so one page has a checkpoint with its writes. Bodies are JSON text, because a document
  * cannot hold every string.
  */
 
@@ -72,6 +72,9 @@ export type Threads = FullCollection<Row>;
 export function keysOf({ thread, ns, checkpoint }: Address): Address {
   return { thread: keyOf(thread), ns: keyOf(ns), checkpoint: keyOf(checkpoint) };
 }
+
+/** Where a checkpoint's writes are indexed. No key sorts between the two, so from the newest down they come just before it. */
+export const afterKey = (checkpoint: string): string => `${checkpoint}\u0001`;
 
 // Ids start with the checkpoint's, which grows with time, so a step touches one end of the index of ids.
 export const checkpointId = (keys: Address): string => `${keys.checkpoint} ${JSON.stringify([keys.thread, keys.ns])}`;

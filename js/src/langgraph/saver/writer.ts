@@ -10,7 +10,7 @@ import {
 } from "@langchain/langgraph-checkpoint";
 import { keyOf } from "../names.js";
 import { type Address, type CheckpointBody, type Entry, type Threads, type Value, type WritesBody } from "./layout.js";
-import { checkpointId, keysOf, uniqueId } from "./layout.js";
+import { afterKey, checkpointId, keysOf, uniqueId } from "./layout.js";
 import { Lines } from "./lines.js";
 import { place } from "./parts.js";
 import type { Serializer } from "./serializer.js";
@@ -81,7 +81,7 @@ export class Writer {
         const special = Object.hasOwn(WRITES_IDX_MAP, channel) ? WRITES_IDX_MAP[channel] : undefined;
         body.writes.push([special ?? index, channel, value]);
       }
-      return [...entries, { id: uniqueId(keys), data: { ...keys, body: { writes: JSON.stringify(body) } } }];
+      return [...entries, { id: uniqueId(keys), data: { ...keys, checkpoint: afterKey(keys.checkpoint), body: { writes: JSON.stringify(body) } } }];
     });
   }
 
