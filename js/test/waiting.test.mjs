@@ -47,6 +47,14 @@ test("close waits for no handler, and gives back the messages that none has seen
   assert.deepEqual(await (await opened(t, file)).queues.jobs.stats(), { ready: 399, delayed: 0, leased: 1, dead: 0 });
 });
 
+test("a message that is given back has lost neither its last attempt nor its place", async (t) => {
+  const { file, store, queues: { fragile } } = await opened(t);
+  await fragile.sendMany(numbered(3));
+  await Promise.all([fragile.consume(() => {}, { concurrency: 2 }), store.close()]);
+  const left = await (await opened(t, file)).queues.fragile.receive({ limit: 3 });
+  assert.deepEqual(left.map(({ body, attempt }) => [body, attempt]), [[0, 1], [1, 1], [2, 1]]);
+});
+
 /** Consumes 200 messages with quick handlers, and gives the most that were ever leased ahead. */
 async function mostAhead(t, name, prepare = () => {}) {
   const { local, url, token } = await served(t);
@@ -66,7 +74,7 @@ test("quick handlers lease ahead, but not messages that came before or that are 
   assert.equal(await mostAhead(t, "jobs", (jobs) => jobs.receive({ limit: 200, leaseMs: 1 })), 0);
 });
 
-test("a worker extends the message that is running, and those that wait behind it", async (t) => {
+test("a worker extends the message that is running, and gives back those that wait behind it", async (t) => {
   const { queues: { jobs } } = await opened(t);
   const [abort, attempts] = [new AbortController(), []];
   let stats;
@@ -76,7 +84,7 @@ test("a worker extends the message that is running, and those that wait behind i
     if (attempts.push(attempt) === 40) abort.abort();
   }
   await jobs.consume(handler, { leaseMs: 2000, signal: abort.signal });
-  assert.deepEqual([stats.leased > 1, new Set(attempts)], [true, new Set([1])]);
+  assert.deepEqual([stats, new Set(attempts)], [{ ready: 19, delayed: 0, leased: 1, dead: 0 }, new Set([1])]);
 });
 
 test("a purge ends both loops with its error", async (t) => {

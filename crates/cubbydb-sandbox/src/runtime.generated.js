@@ -104,8 +104,9 @@ id),...options(args)}),upsert:async(id,args)=>write("upsert",{id:checkId(id),...
 "aggregate",options(options2)),deleteMany:async ids=>write("deleteMany",{ids:checkIds(ids)}),query:async options2=>read(
 "query",options(options2)),explain:async options2=>read("explain",options(options2)),count:async where=>read("count",options(
 {where})),search:async(text2,options2)=>read("search",{text:text(text2,"the text of a search"),...options(options2,["col\
-lection","text"])}),async changes(options2){const params={collection:name,...options(options2)};return calls2.read("stor\
-age.changes",params,waiting(params))},async getMany(ids){const found=await read("getMany",{ids:checkIds(ids)});return new Map(
+lection","text"])}),async changes(options2){const params={collection:name,...options(options2)};if(params["after"]==="no\
+w"&&waiting(params)){params["after"]=(await calls2.read("storage.changes",{...params,waitMs:0})).cursor}return calls2.read(
+"storage.changes",params,waiting(params))},async getMany(ids){const found=await read("getMany",{ids:checkIds(ids)});return new Map(
 found.map(({id,data})=>[id,data]))}});async function*pages(params){params["limit"]??=PAGE_ITEMS;do{const page=await read(
 "query",params);yield*page.items;params["cursor"]=page.cursor}while(params["cursor"])}return Object.freeze({...methods,async putMany(items,...rest){
 nothingMore(rest,"putMany, whose items each have their own ttlMs,");await write("putMany",{items:list(items,"the items",
@@ -126,9 +127,10 @@ ahead=wentWell&&this.#meanMs<WORK_MS?Math.min(this.ahead+1,fitting,BATCH):0}};va
 return"the handler threw a value that cannot be shown"}}var Leases=class{#worker;#since=new Map;#done=[];#inFlight=new Set;#isAcknowledging=false;#cancelGathering;#cancelExtending;constructor(worker){
 this.#worker=worker}get size(){return this.#since.size}add(receipt){this.#since.set(receipt,now());this.#cancelExtending??=
 after(this.#worker.leaseMs/4,()=>this.#extend())}ack(receipt){this.#done.push(receipt);this.#cancelGathering??=after(GATHER_MS,
-()=>this.flush())}retry(receipt,thrown){this.#track(this.#settle("retry",{receipt,error:errorText(thrown)},[receipt]))}release(receipt){
-this.#track(this.#settle("retry",{receipt,delayMs:0},[receipt]))}flush(){this.#cancelGathering?.();this.#cancelGathering=
-void 0;if(!this.#isAcknowledging)this.#track(this.#acknowledge())}async settled(){this.flush();await Promise.all(this.#inFlight)}async#acknowledge(){
+()=>this.flush())}retry(receipt,thrown){this.#track(this.#settle("retry",{receipt,error:errorText(thrown)},[receipt]))}release(messages){
+for(let first=0;first<messages.length;first+=BATCH){const receipts=messages.slice(first,first+BATCH).map(({receipt})=>receipt);
+this.#track(this.#settle("release",{receipts},receipts))}}flush(){this.#cancelGathering?.();this.#cancelGathering=void 0;
+if(!this.#isAcknowledging)this.#track(this.#acknowledge())}async settled(){this.flush();await Promise.all(this.#inFlight)}async#acknowledge(){
 this.#isAcknowledging=true;while(this.#done.length>0){const receipts=this.#done.splice(0,BATCH);await this.#settle("ackM\
 any",{receipts},receipts)}this.#isAcknowledging=false}async#settle(method,params,receipts){const{stop,fail,wake}=this.#worker;
 await outlasting(()=>this.#call(method,params),stop).catch(fail);for(const receipt of receipts)this.#since.delete(receipt);
@@ -137,29 +139,31 @@ this.#cancelExtending=after(leaseMs/4,()=>this.#extend());for(const[receipt,sinc
 5)continue;this.#since.set(receipt,Infinity);const extended=this.#call("extend",{receipt,leaseMs}).catch(()=>true);this.#track(
 extended.then(isHeld=>isHeld?this.#since.has(receipt)&&this.#since.set(receipt,now()):lose(receipt)))}}#call(method,params){
 const{calls:calls2,queue:queue2}=this.#worker;return calls2.write(`queue.${method}`,{queue:queue2,...params},{isUnordered:true})}#track(work){
-const tracked=work.then(()=>this.#inFlight.delete(tracked));this.#inFlight.add(tracked)}};var MOST_HELD=4*BATCH;function positive(value,name){if(!Number.isSafeInteger(value)||value<1)throw invalid(`"${name}" mu\
-st be a whole number above 0`);return value}async function consume(calls2,queue2,handler,options2){if(typeof handler!=="\
-function")throw invalid("the handler must be a function");const given=known(options2,{concurrency:"number",leaseMs:"numb\
-er",signal:"object"});checkSignal(given.signal);const concurrency=Math.min(positive(given.concurrency??1,"concurrency"),
+const tracked=work.then(()=>this.#inFlight.delete(tracked));this.#inFlight.add(tracked)}};var MOST_HELD=4*BATCH;var STALL_MS=250;function positive(value,name){if(!Number.isSafeInteger(value)||value<1)throw invalid(
+`"${name}" must be a whole number above 0`);return value}async function consume(calls2,queue2,handler,options2){if(typeof handler!==
+"function")throw invalid("the handler must be a function");const given=known(options2,{concurrency:"number",leaseMs:"num\
+ber",signal:"object"});checkSignal(given.signal);const concurrency=Math.min(positive(given.concurrency??1,"concurrency"),
 BATCH);const leaseMs=positive(given.leaseMs??3e4,"leaseMs");const[stop,closing,window]=[new Stop,calls2.lifetime?.closing,
-new Window(concurrency)];if(closing?.isStopped)return;const waiting2=[];const failures=[];let running=0;let onChange;const wake=()=>onChange?.();
-async function until(isReady){while(!isReady())await new Promise(resolve=>onChange=resolve)}function fail(error){if(!closing?.
-isStopped)failures.push(error);stop.stop()}function lose(receipt){const at=waiting2.findIndex(message2=>message2.receipt===
-receipt);if(at>=0)leases.release(waiting2.splice(at,1)[0].receipt)}const leases=new Leases({calls:calls2,queue:queue2,leaseMs,
-stop,fail,wake,lose});async function work(){running++;while(waiting2.length>0){if(closing?.isStopped)break;const message2=waiting2.
-shift();const[{receipt},began]=[message2,now()];let wentWell=!needsCare(message2);try{await handler(message2);leases.ack(
-receipt)}catch(error){wentWell=false;leases.retry(receipt,error)}window.handled(now()-began,wentWell);wake()}if(--running===
-0)leases.flush();wake()}function room(){if(waiting2.length>window.ahead/2)return 0;return Math.min(concurrency+window.ahead-
-running-waiting2.length,BATCH,MOST_HELD-leases.size)}async function lease(){for(let waitMs=0;;){await until(()=>stop.isStopped||
-room()>0);const[limit,began]=[room(),now()];const[params,manner]=[{queue:queue2,limit,leaseMs,waitMs},waitMs>0?{waitMs,stop}:
-{waitMs}];const messages=await outlasting(async()=>stop.isStopped?void 0:calls2.write("queue.receive",params,manner),stop);
-if(!messages)return;window.received(messages,limit);for(const{receipt}of messages)leases.add(receipt);waiting2.push(...messages);
-for(let free=Math.min(concurrency-running,waiting2.length);free>0;free--)void work();if(messages.length===0&&waitMs>0)await pace(
-began,stop);waitMs=messages.length>0?0:POLL_MS}}async function windDown(){await lease().catch(fail);await until(()=>running===
-0||closing?.isStopped===true);for(const{receipt}of waiting2.splice(0))leases.release(receipt);await leases.settled()}const undo=[
-stop.follow(given.signal,closing),stop.on(wake),closing?.on(()=>wake())];const woundDown=windDown();calls2.lifetime?.hold(
-woundDown);await woundDown;await until(()=>running===0);await leases.settled();for(const step2 of undo)step2?.();if(failures.
-length>0)throw failures[0]}var checkReceipt=receipt=>text(receipt,"a receipt");var checkOptions=options2=>options(options2,["queue","body","receipt"]);
+new Window(concurrency)];if(closing?.isStopped)return;const waiting2=[];const failures=[];let running=0;let onChange;let cancelWatching;
+const wake=()=>onChange?.();async function until(isReady){while(!isReady())await new Promise(resolve=>onChange=resolve)}
+function fail(error){if(!closing?.isStopped)failures.push(error);stop.stop()}function lose(receipt){const at=waiting2.findIndex(
+message2=>message2.receipt===receipt);if(at>=0)leases.release(waiting2.splice(at,1))}const leases=new Leases({calls:calls2,
+queue:queue2,leaseMs,stop,fail,wake,lose});async function work(){running++;while(waiting2.length>0){if(closing?.isStopped)
+break;const message2=waiting2.shift();const[{receipt},began]=[message2,now()];let wentWell=!needsCare(message2);try{await handler(
+message2);leases.ack(receipt)}catch(error){wentWell=false;leases.retry(receipt,error)}window.handled(now()-began,wentWell);
+wake()}if(--running===0)leases.flush();wake()}function watchForStall(){const last=waiting2.at(-1);if(!last||cancelWatching)
+return;cancelWatching=after(STALL_MS,()=>{cancelWatching=void 0;if(!waiting2.includes(last))return watchForStall();window.
+ahead=0;leases.release(waiting2.splice(0))})}function room(){if(waiting2.length>window.ahead/2)return 0;return Math.min(
+concurrency+window.ahead-running-waiting2.length,BATCH,MOST_HELD-leases.size)}async function lease(){for(let waitMs=0;;){
+await until(()=>stop.isStopped||room()>0);const[limit,began]=[room(),now()];const[params,manner]=[{queue:queue2,limit,leaseMs,
+waitMs},waitMs>0?{waitMs,stop}:{waitMs}];const messages=await outlasting(async()=>stop.isStopped?void 0:calls2.write("qu\
+eue.receive",params,manner),stop);if(!messages)return;window.received(messages,limit);for(const{receipt}of messages)leases.
+add(receipt);waiting2.push(...messages);for(let free=Math.min(concurrency-running,waiting2.length);free>0;free--)void work();
+watchForStall();if(messages.length===0&&waitMs>0)await pace(began,stop);waitMs=messages.length>0?0:POLL_MS}}async function windDown(){
+await lease().catch(fail);await until(()=>running===0||closing?.isStopped===true);cancelWatching?.();leases.release(waiting2.
+splice(0));await leases.settled()}const undo=[stop.follow(given.signal,closing),stop.on(wake),closing?.on(()=>wake())];const woundDown=windDown();
+calls2.lifetime?.hold(woundDown);await woundDown;await until(()=>running===0);await leases.settled();for(const step2 of undo)
+step2?.();if(failures.length>0)throw failures[0]}var checkReceipt=receipt=>text(receipt,"a receipt");var checkOptions=options2=>options(options2,["queue","body","receipt"]);
 function queue(calls2,name){const read=(method,params)=>calls2.read(`queue.${method}`,{queue:name,...params});const write=(method,params)=>calls2.
 write(`queue.${method}`,{queue:name,...params},waiting(params));const methods=exact({send:async(body,options2)=>write("s\
 end",{body,...checkOptions(options2)}),sendMany:async messages=>write("sendMany",{messages:list(messages,"the messages",

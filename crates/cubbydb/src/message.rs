@@ -138,6 +138,8 @@ pub(crate) enum QueueStep {
     Ack(Receipt),
     /// Removes those whose leases have not been lost, and gives how many.
     AckMany(Vec<Receipt>),
+    /// Undoes those leases, with the attempts that they took, and gives how many.
+    Release(Vec<Receipt>),
     /// Ends a lease. Like the next two, it gives how many messages it changed.
     Retry {
         receipt: Receipt,

@@ -137,7 +137,9 @@ impl Step {
             Self::Delete(keys) | Self::Queue(QueueStep::Requeue(keys)) => EACH * keys.len(),
             Self::Queue(QueueStep::Send(sent)) => sent.iter().map(|it| EACH + it.data.len()).sum(),
             Self::Queue(QueueStep::Lease { limit, .. }) => EACH * limit,
-            Self::Queue(QueueStep::AckMany(receipts)) => EACH * receipts.len(),
+            Self::Queue(QueueStep::AckMany(receipts) | QueueStep::Release(receipts)) => {
+                EACH * receipts.len()
+            }
             Self::Queue(_) => EACH,
             Self::PutIf { put: one, .. } => put(one),
             Self::UpdateIf { edit: one, .. } => edit(one),

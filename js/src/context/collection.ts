@@ -71,7 +71,11 @@ export function collection(calls: Calls, name: string): FullCollection {
     search: async (text, options) =>
       read("search", { text: check.text(text, "the text of a search"), ...check.options(options, ["collection", "text"]) }),
     async changes(options) {
-      const params = { collection: name, ...check.options(options) };
+      const params: check.Params = { collection: name, ...check.options(options) };
+      // Later calls do not wait for a long poll, so "now" is settled by a call that they do wait for.
+      if (params["after"] === "now" && waiting(params)) {
+        params["after"] = (await calls.read<{ cursor: string }>("storage.changes", { ...params, waitMs: 0 })).cursor;
+      }
       return calls.read("storage.changes", params, waiting(params));
     },
     async getMany(ids) {

@@ -19,6 +19,11 @@ export default {
     equal((await polled).changes, [{ id: "a", data: 1 }]);
   },
 
+  async "a long poll from now gives a write that is made right after it"({ storage: { live } }) {
+    const [{ changes }] = await Promise.all([live.changes({ after: "now", waitMs: 30_000 }), live.put("next", 1)]);
+    equal(changes, [{ id: "next", data: 1 }]);
+  },
+
   async "watch gives the pages since it was called, and an abort ends its wait"({ storage: { live } }) {
     const abort = new AbortController();
     await live.put("before", 0);

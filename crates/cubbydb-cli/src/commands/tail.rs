@@ -35,7 +35,7 @@ impl Tail {
     pub(super) async fn run(self, context: &mut Context) -> Result {
         let collection = self.target.open(context).await?;
         let (stop, gone) = (pin!(stop_signal()?), pin!(reader_gone()));
-        let pages = collection.watch(Since::cursor(self.after.unwrap_or_default()));
+        let pages = collection.watch(Since::cursor(self.after.unwrap_or_default())).await?;
         let (mut pages, mut cursor) = (pages.take_until(future::select(stop, gone)), None);
         while let Some(page) = pages.try_next().await? {
             print(&mut context.out, &page)?;

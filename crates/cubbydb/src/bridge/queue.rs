@@ -20,6 +20,7 @@ pub(super) enum Method {
     Receive,
     Ack,
     AckMany,
+    Release,
     Retry,
     Extend,
     Dead,
@@ -67,6 +68,9 @@ pub(super) async fn call(
         Method::Ack => room.fill(queue.ack(&params.only(receipt)?).await?),
         Method::AckMany => {
             room.fill(queue.ack_many(params.only(|p| strings(p, "receipts"))?).await?)
+        }
+        Method::Release => {
+            room.fill(queue.release(params.only(|p| strings(p, "receipts"))?).await?)
         }
         Method::Retry => {
             let (receipt, retry) = params.only(|p| Ok((receipt(p)?, retry(p)?)))?;

@@ -115,25 +115,24 @@ impl<T: DeserializeOwned> Collection<T> {
         })
     }
 
-    /// Every page that has changes, as they come. It waits out a database that is away, and ends after any
-    /// other error and when the store closes.
-    pub fn watch(
+    /// Every page that has changes, as they come. [`Since::now`] is the moment of this call. The stream
+    /// waits out a database that is away, and ends after any other error and when the store closes.
+    pub async fn watch(
         &self,
-        since: Since,
-    ) -> impl Stream<Item = Result<Changes<T>>> + Send + Unpin + use<T>
+        mut since: Since,
+    ) -> Result<impl Stream<Item = Result<Changes<T>>> + Send + Unpin + use<T>>
     where
         T: Send + 'static,
     {
+        self.handle.bound.declaration.check_changes()?;
+        if since.after.as_deref() == Some(NOW) {
+            since.after = Some(self.changes(Since::now()).await?.cursor);
+        }
         let next = |(collection, since): (Self, Option<Since>)| async move {
-            let (mut since, database) = (since?, &collection.handle.bound.database);
+            let (mut since, database) =
+                (since?.wait(Duration::MAX), &collection.handle.bound.database);
             loop {
-                // The first call settles what "now" is, so it must not be one that has to be repeated later.
-                let wait = if since.after.as_deref() == Some(NOW) {
-                    Duration::ZERO
-                } else {
-                    Duration::MAX
-                };
-                match database.outlasting(|| collection.changes(since.clone().wait(wait))).await? {
+                match database.outlasting(|| collection.changes(since.clone())).await? {
                     Err(error) => return Some((Err(error), (collection.clone(), None))),
                     Ok(page) => {
                         since.after = Some(page.cursor.clone());
@@ -144,6 +143,6 @@ impl<T: DeserializeOwned> Collection<T> {
                 }
             }
         };
-        stream::unfold((self.clone(), Some(since)), next).boxed()
+        Ok(stream::unfold((self.clone(), Some(since)), next).boxed())
     }
 }

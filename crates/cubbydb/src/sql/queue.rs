@@ -46,10 +46,27 @@ impl Table {
     }
 }
 
-/// What to select for about the bytes that a reply takes for the messages before this one.
-fn bytes_before(dialect: &dyn Dialect) -> String {
-    let size = format!("{} + 6 * {}", dialect.size("data"), dialect.size("id"));
-    format!("sum({size}) OVER ({ORDER} ROWS UNBOUNDED PRECEDING) - ({size})")
+/// What to select for about the bytes that a reply takes for a message.
+fn size(dialect: &dyn Dialect) -> String {
+    format!("{} + 6 * {} AS size", dialect.size("data"), dialect.size("id"))
+}
+
+/// The sum of those before this one. A window holds all of its rows, so they must have no `data`.
+fn bytes_before() -> String {
+    format!("sum(size) OVER ({ORDER} ROWS UNBOUNDED PRECEDING) - size")
+}
+
+impl Binder<'_> {
+    /// A condition that one of these receipts is the row's.
+    fn any_held(&mut self, receipts: &[Receipt]) -> String {
+        let sequences = self.among_numbers(&Vec::from_iter(receipts.iter().map(|it| it.sequence)));
+        let texts = self.text(json::array(receipts.iter().map(|it| json::quote(&it.to_text()))));
+        let listed = self.dialect.listed(&texts);
+        // `IS TRUE` makes PostgreSQL hash the list, where it might otherwise loop over it.
+        format!(
+            "seq {sequences} AND ((seq || '.' || revision) IN (SELECT value FROM {listed})) IS TRUE"
+        )
+    }
 }
 
 impl Writes<'_> {
@@ -59,9 +76,14 @@ impl Writes<'_> {
         let held = |binder: &mut Binder<'_>, Receipt { sequence, revision }: &Receipt| {
             format!("seq = {} AND revision = {}", binder.integer(*sequence), binder.text(revision))
         };
-        let with_error = |binder: &mut Binder<'_>, error| {
+        let with_error = |binder: &mut Binder<'_>, error: Option<&str>| {
             let start = binder.text(message::error_member(error));
-            format!(", data = {start} || substr(data, {}(data, ','))", dialect.position())
+            let data = format!("{start} || substr(data, {}(data, ','))", dialect.position());
+            // A retry is never refused, so it is the error that gives way to a quota.
+            match error.and_then(|_| self.is_over_quota(binder)) {
+                Some(is_over) => format!(", data = CASE WHEN {is_over} THEN data ELSE {data} END"),
+                None => format!(", data = {data}"),
+            }
         };
         let sql = match step {
             QueueStep::Send(messages) => return self.send(&Outgoing::distinct(messages)),
@@ -73,16 +95,21 @@ impl Writes<'_> {
                 return vec![Statement { required: true, counted: true, ..binder.finish(sql) }];
             }
             QueueStep::AckMany(receipts) => {
-                let sequences =
-                    binder.among_numbers(&Vec::from_iter(receipts.iter().map(|it| it.sequence)));
-                let texts =
-                    binder.text(json::array(receipts.iter().map(|it| json::quote(&it.to_text()))));
-                // `IS TRUE` makes PostgreSQL hash the list, where it might otherwise loop over it.
-                let is_listed = format!(
-                    "(seq || '.' || revision) IN (SELECT value FROM {})",
-                    dialect.listed(&texts)
+                format!("DELETE FROM {table} WHERE {}", binder.any_held(receipts))
+            }
+            QueueStep::Release(receipts) => {
+                let attempts =
+                    "substr(CAST(9999 + CAST(substr(revision, 2, 4) AS INTEGER) AS TEXT), 2)";
+                let due = format!(
+                    "substr(revision, 7, {}(substr(revision, 7), '.') - 1)",
+                    dialect.position()
                 );
-                format!("DELETE FROM {table} WHERE seq {sequences} AND ({is_listed}) IS TRUE")
+                format!(
+                    "UPDATE {table} SET revision = '{RETRYING}' || {attempts} || '.' || {}, \
+                     updated_at = CAST({due} AS BIGINT) WHERE {}",
+                    dialect.new_revision(),
+                    binder.any_held(receipts)
+                )
             }
             QueueStep::Retry { receipt, delay, error } => {
                 let (state, due) = match receipt.revision.starts_with(LAST) {
@@ -182,9 +209,10 @@ impl Writes<'_> {
         let chosen = match limit * limits::BODY_BYTES <= limits::PAGE_BYTES {
             true => format!("SELECT seq {due}"),
             false => format!(
-                "SELECT seq FROM (SELECT seq, {} AS earlier FROM (SELECT seq, updated_at, id, data {due}) AS due) AS sized \
+                "SELECT seq FROM (SELECT seq, {} AS earlier FROM (SELECT seq, updated_at, {} {due}) AS due) AS sized \
                  WHERE earlier < {}",
-                bytes_before(dialect),
+                bytes_before(),
+                size(dialect),
                 limits::PAGE_BYTES
             ),
         };
@@ -238,18 +266,22 @@ impl Reads<'_> {
         let (time, sequence) = (binder.integer(after.0), binder.integer(after.1));
         let first = |test| {
             format!(
-                "SELECT * FROM (SELECT updated_at, seq, revision, id, data FROM {table} WHERE {last} AND {test} {ORDER} LIMIT {rows}) AS part"
+                "SELECT * FROM (SELECT updated_at, seq, revision, id, {} FROM {table} WHERE {last} AND {test} {ORDER} LIMIT {rows}) AS part",
+                size(self.dialect)
             )
         };
         let tied = first(format!("updated_at = {time} AND seq > {sequence}"));
         let later = first(format!("updated_at > {time} AND updated_at <= {now}"));
         let data = format!(
-            "CASE WHEN {} < {} THEN data END",
-            bytes_before(self.dialect),
+            "CASE WHEN earlier < {} THEN (SELECT data FROM {table} WHERE seq = sized.seq) END",
             limits::PAGE_BYTES
         );
+        let sized = format!(
+            "SELECT dead.*, {} AS earlier FROM ({tied} UNION ALL {later}) AS dead",
+            bytes_before()
+        );
         let sql = format!(
-            "SELECT updated_at, seq, revision, id, {data} AS data FROM ({tied} UNION ALL {later}) AS dead {ORDER} LIMIT {rows}"
+            "SELECT updated_at, seq, revision, id, {data} AS data FROM ({sized}) AS sized {ORDER} LIMIT {rows}"
         );
         Read::new(vec![binder.finish(sql)], Effort::Unknown)
     }

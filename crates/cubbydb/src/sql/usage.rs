@@ -39,6 +39,13 @@ impl Writes<'_> {
         document.len() + self.indexed().map_or(0, |indexed| indexed.in_document(document))
     }
 
+    /// For a plugin with a cap on bytes, a condition that it has passed that.
+    pub(super) fn is_over_quota(&self, binder: &mut Binder<'_>) -> Option<String> {
+        let (plugin, quota) = self.quota?;
+        let cap = quota.bytes?;
+        Some(format!("(SELECT sum(u.bytes) {OF_PLUGIN} {}) > {cap}", binder.text(plugin)))
+    }
+
     /// For a plugin with a quota, a condition that holds or else fails the statement.
     ///
     /// `change` gives a query for the `records` and `bytes` that the statement would store, and a

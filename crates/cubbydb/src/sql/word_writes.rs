@@ -86,7 +86,7 @@ impl WordWrites {
         binder.finish(format!("DELETE FROM {} WHERE {test} AND content = ''", self.search.name()))
     }
 
-    /// After another merge the marks are left to that one, since their numbers may be in use again.
+    /// Only if the state is still ours, since an index that has been made anew counts its marks from 1.
     fn unmark(&self, marks: &[i64]) -> Statement {
         let mut binder = Binder::new(self.dialect);
         let (listed, ours) = (binder.among_numbers(marks), binder.text(&self.next_state));

@@ -32,7 +32,7 @@ async fn outlast(backend: Backend) {
         let briefly = Consume::new().lease(std::time::Duration::from_secs(1));
         jobs.consume(briefly, async { stopped.await.unwrap() }, handler).await
     });
-    let mut pages = proxied.collection::<u8>("docs").unwrap().watch(Since::start());
+    let mut pages = proxied.collection::<u8>("docs").unwrap().watch(Since::start()).await.unwrap();
     for n in 0..3 {
         let fault = async {
             match n {

@@ -32,7 +32,7 @@ pub(crate) fn play() -> bool {
     let Some((url, cursor)) = victim::orders::<(String, String)>(ROLE) else { return false };
     crate::run(async {
         let docs = victim::open(&url).await.1.collection::<Value>("docs").unwrap();
-        let mut pages = docs.watch(Since::cursor(cursor).limit(7));
+        let mut pages = docs.watch(Since::cursor(cursor).limit(7)).await.unwrap();
         while let Some(page) = pages.try_next().await.unwrap() {
             println!("{}", json!(page));
         }

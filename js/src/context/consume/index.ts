@@ -5,7 +5,7 @@ import type { Calls } from "../calls.js";
 import * as check from "../checks.js";
 import { invalid } from "../failures.js";
 import { Stop, checkSignal } from "../lifetime.js";
-import { POLL_MS, now, outlasting, pace } from "../polling.js";
+import { POLL_MS, after, now, outlasting, pace } from "../polling.js";
 import { Leases } from "./leases.js";
 import { BATCH, Window, needsCare } from "./window.js";
 
@@ -13,6 +13,8 @@ type Handler = (message: Delivery) => unknown;
 
 /** Leasing pauses at this many, if acknowledgements fall behind. */
 const MOST_HELD = 4 * BATCH;
+/** Handlers are slow if a message waits this long for one. */
+const STALL_MS = 250;
 
 function positive(value: number, name: string): number {
   if (!Number.isSafeInteger(value) || value < 1) throw invalid(`"${name}" must be a whole number above 0`);
@@ -33,6 +35,7 @@ export async function consume(calls: Calls, queue: string, handler: Handler, opt
   const failures: unknown[] = [];
   let running = 0;
   let onChange: (() => void) | undefined;
+  let cancelWatching: (() => void) | undefined;
   const wake = (): void => onChange?.();
 
   async function until(isReady: () => boolean): Promise<void> {
@@ -46,7 +49,7 @@ export async function consume(calls: Calls, queue: string, handler: Handler, opt
 
   function lose(receipt: string): void {
     const at = waiting.findIndex((message) => message.receipt === receipt);
-    if (at >= 0) leases.release(waiting.splice(at, 1)[0]!.receipt);
+    if (at >= 0) leases.release(waiting.splice(at, 1));
   }
   const leases: Leases = new Leases({ calls, queue, leaseMs, stop, fail, wake, lose });
 
@@ -71,6 +74,18 @@ export async function consume(calls: Calls, queue: string, handler: Handler, opt
     wake();
   }
 
+  /** Messages that were leased ahead go back once the handlers prove slow, so that other workers can have them. */
+  function watchForStall(): void {
+    const last = waiting.at(-1);
+    if (!last || cancelWatching) return;
+    cancelWatching = after(STALL_MS, () => {
+      cancelWatching = undefined;
+      if (!waiting.includes(last)) return watchForStall();
+      window.ahead = 0;
+      leases.release(waiting.splice(0));
+    });
+  }
+
   /** How many to ask for now. It asks for more once half of those ahead have been started. */
   function room(): number {
     if (waiting.length > window.ahead / 2) return 0;
@@ -90,6 +105,7 @@ export async function consume(calls: Calls, queue: string, handler: Handler, opt
       for (const { receipt } of messages) leases.add(receipt);
       waiting.push(...messages);
       for (let free = Math.min(concurrency - running, waiting.length); free > 0; free--) void work();
+      watchForStall();
       if (messages.length === 0 && waitMs > 0) await pace(began, stop);
       waitMs = messages.length > 0 ? 0 : POLL_MS;
     }
@@ -99,7 +115,8 @@ export async function consume(calls: Calls, queue: string, handler: Handler, opt
   async function windDown(): Promise<void> {
     await lease().catch(fail);
     await until(() => running === 0 || closing?.isStopped === true);
-    for (const { receipt } of waiting.splice(0)) leases.release(receipt);
+    cancelWatching?.();
+    leases.release(waiting.splice(0));
     await leases.settled();
   }
 

@@ -64,9 +64,12 @@ export class Leases {
     this.#track(this.#settle("retry", { receipt, error: errorText(thrown) }, [receipt]));
   }
 
-  /** Gives back a message that no handler has seen. */
-  release(receipt: string): void {
-    this.#track(this.#settle("retry", { receipt, delayMs: 0 }, [receipt]));
+  /** Gives back messages that no handler has seen. They lose no attempt. */
+  release(messages: { receipt: string }[]): void {
+    for (let first = 0; first < messages.length; first += BATCH) {
+      const receipts = messages.slice(first, first + BATCH).map(({ receipt }) => receipt);
+      this.#track(this.#settle("release", { receipts }, receipts));
+    }
   }
 
   /** Sends the acknowledgements that have gathered, or leaves them to follow those on their way. */

@@ -113,7 +113,7 @@ impl<T: DeserializeOwned> Queue<T> {
         let work = || async {
             while let Some(Some(leased)) = database.outlasting(receive).await.transpose()? {
                 for message in leased {
-                    queue.deliver(message, lease, &handler).await?;
+                    queue.deliver(message, lease, &handler, &flag).await?;
                 }
             }
             Ok(())
@@ -135,6 +135,7 @@ impl<T: DeserializeOwned> Queue<T> {
         message: Leased,
         lease: Duration,
         handler: &impl Fn(Delivery<T>) -> F,
+        stop: &Stop,
     ) -> Result<()> {
         let receipt = message.receipt.to_text();
         let handled = async {
@@ -149,12 +150,20 @@ impl<T: DeserializeOwned> Queue<T> {
             }
         };
         let outcome = select(pin!(handled), pin!(keep)).await.factor_first().0;
-        let settled = match outcome {
-            Ok(()) => self.ack(&receipt).await,
-            Err(error) => self.retry(&receipt, Retry::new().error(error)).await,
+        let settle = || async {
+            match &outcome {
+                Ok(()) => self.ack(&receipt).await,
+                Err(error) => self.retry(&receipt, Retry::new().error(error)).await,
+            }
         };
-        match settled {
-            Err(error) if !self.handle.bound.database.outlasts(&error) => Err(error),
+        let database = &self.handle.bound.database;
+        match settle().await {
+            Err(error) if database.outlasts(&error) => {}
+            settled => return settled.map(drop),
+        }
+        // Giving up would have the work done again, or a message that was dealt with count as dead.
+        match select(pin!(database.outlasting(settle)), pin!(stop.stopped())).await {
+            Either::Left((Some(settled), _)) => settled.map(drop),
             _ => Ok(()),
         }
     }

@@ -76,10 +76,12 @@ impl<T> Queue<T> {
 
     /// The same for many in one write. Gives how many were still held.
     pub async fn ack_many(&self, receipts: impl IntoIterator<Item: AsRef<str>>) -> Result<u64> {
-        let receipts = receipts.into_iter().take(limits::RECEIVE_MESSAGES + 1);
-        let receipts: Vec<_> = receipts.map(|receipt| Receipt::parse(receipt.as_ref())).collect();
-        limits::check(receipts.len(), limits::RECEIVE_MESSAGES, "receipts in one call")?;
-        self.count(Write::AckMany(receipts)).await
+        self.count(Write::AckMany(parsed(receipts)?)).await
+    }
+
+    /// Gives back messages that no handler has seen, as if they had not been delivered.
+    pub(crate) async fn release(&self, receipts: Vec<String>) -> Result<u64> {
+        self.count(Write::Release(parsed(receipts)?)).await
     }
 
     /// Ends a lease, and makes the message due again later. After its last attempt it is dead.
@@ -115,6 +117,13 @@ impl<T> Queue<T> {
         let (limit, lease) = (limit.clamp(1, limits::RECEIVE_MESSAGES), message::lease(lease)?);
         self.handle.receive(Write::Lease { limit, lease, retries: self.retries }, wait).await
     }
+}
+
+fn parsed(receipts: impl IntoIterator<Item: AsRef<str>>) -> Result<Vec<Receipt>> {
+    let receipts = receipts.into_iter().take(limits::RECEIVE_MESSAGES + 1);
+    let receipts: Vec<_> = receipts.map(|receipt| Receipt::parse(receipt.as_ref())).collect();
+    limits::check(receipts.len(), limits::RECEIVE_MESSAGES, "receipts in one call")
+        .map(|()| receipts)
 }
 
 impl<T: Serialize> Queue<T> {

@@ -41,9 +41,10 @@ pub(super) fn words(dialect: &dyn Dialect, table: &Table, search: &BuiltSearch) 
     };
     vec![
         table.side_table(&words, columns.to_owned(), Some(state)),
+        // A merge removes its marks by number after a while, so no later mark may have one of those.
         table.side_table(
             &marks,
-            "(mark INTEGER PRIMARY KEY, seq INTEGER NOT NULL) STRICT".to_owned(),
+            "(mark INTEGER PRIMARY KEY AUTOINCREMENT, seq INTEGER NOT NULL) STRICT".to_owned(),
             None,
         ),
         // SQLite tells no other trigger of the row that a `REPLACE` removes.

@@ -157,13 +157,15 @@ async fn now_skips_what_is_there_and_a_watch_gives_each_page_with_changes(t: Ben
     docs.put("old", &0).await.unwrap();
     let now = docs.changes(Since::now()).await.unwrap();
     assert_eq!((now.changes.len(), now.has_more), (0, false));
-    let mut watch = docs.watch(Since::cursor(now.cursor));
+    let mut watch = docs.watch(Since::now()).await.unwrap();
+    docs.put("early", &0).await.unwrap();
+    assert_eq!(watch.try_next().await.unwrap().unwrap().changes[0].id, "early");
     for n in 1..3 {
         let (page, put) = tokio::join!(watch.try_next(), docs.put("new", &n));
         put.unwrap();
         assert_eq!(json!(page.unwrap().unwrap().changes), json!([{ "id": "new", "data": n }]));
     }
-    let mut lost = docs.watch(Since::cursor("damaged"));
+    let mut lost = docs.watch(Since::cursor("damaged")).await.unwrap();
     assert!(lost.try_next().await.is_err() && lost.try_next().await.unwrap().is_none());
     assert_eq!(tokio::join!(watch.try_next(), t.close()).0.unwrap(), None);
 }

@@ -55,6 +55,13 @@ async fn a_plugin_at_its_cap_of_bytes_can_still_work_its_queue_off(t: Bench) {
     assert_eq!(jobs.call("ack", json!({ "receipt": jobs.receipt_of("a").await })).await, true);
     jobs.post("b").await;
     t.assert_sound().await;
+
+    // Once over its cap, it cannot grow by errors.
+    for error in ["first", "the second is longer"] {
+        let retry = json!({ "receipt": jobs.receipt_of("b").await, "error": error, "delayMs": 0 });
+        assert_eq!(jobs.call("retry", retry).await, true);
+    }
+    assert_eq!(jobs.call("dead", json!({})).await["items"][0]["error"], "first");
 }
 
 async fn sweeps_compacting_and_reindexing_keep_every_message_as_it_is(t: Bench) {

@@ -18,6 +18,7 @@ pub(super) const CASES: &[Case] = &[
     case!(a_receipt_or_cursor_that_is_forged_or_from_elsewhere_changes_nothing),
     case!(what_is_not_declared_or_beyond_a_limit_is_refused),
     case!(malformed_parameters_are_refused).bridge(),
+    case!(a_released_message_has_its_attempts_and_its_place).bridge(),
 ];
 
 async fn a_message_goes_through_every_state(t: Bench) {
@@ -211,4 +212,26 @@ async fn malformed_parameters_are_refused(t: Bench) {
     }
     docs.refused(InvalidArgument, "changes", json!({ "after": 1 })).await;
     assert_eq!(jobs.states().await, [0; 4]);
+}
+
+async fn a_released_message_has_its_attempts_and_its_place(t: Bench) {
+    let (_, jobs) = t.live().await;
+    jobs.post("a").await;
+    jobs.call("retry", json!({ "receipt": jobs.receipt_of("a").await, "delayMs": 0 })).await;
+    for id in ["b", "c"] {
+        t.wait(1);
+        jobs.post(id).await;
+    }
+    let held = jobs.receive(json!({ "limit": 2 })).await;
+    t.wait(1);
+    let receipts = json!({ "receipts": [held[0]["receipt"], held[1]["receipt"], "1.p0001.x.y"] });
+    assert_eq!(
+        [jobs.call("release", &receipts).await, jobs.call("release", &receipts).await],
+        [2, 0]
+    );
+    let again = jobs.receive(json!({ "limit": 3 })).await;
+    assert_eq!(
+        json!(Vec::from_iter(again.iter().map(|it| [&it["id"], &it["attempt"]]))),
+        json!([["a", 2], ["b", 1], ["c", 1]])
+    );
 }
