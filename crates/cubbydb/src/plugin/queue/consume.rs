@@ -76,7 +76,7 @@ impl<T: DeserializeOwned> Queue<T> {
     ///
     /// It extends a lease while its handler runs, acknowledges the message after `Ok`, and retries it with
     /// the error after `Err` or if its body does not fit `T`. It waits out a database that is away, and ends
-    /// with any other error of the store's.
+    /// with any other error of the store's. It cannot run in a transaction.
     ///
     /// ```
     /// # use cubbydb::{Consume, Manifest, Message, Retries, Store};
@@ -100,6 +100,7 @@ impl<T: DeserializeOwned> Queue<T> {
         stop: impl Future<Output = ()>,
         handler: impl Fn(Delivery<T>) -> F,
     ) -> Result<()> {
+        self.handle.check_direct("a queue cannot be consumed")?;
         let flag = Arc::new(Stop::default());
         let handle = Handle { waiting: Some(Arc::clone(&flag) as _), ..self.handle.clone() };
         let (queue, database) = (Self::new(handle, self.retries), &self.handle.bound.database);
@@ -112,7 +113,7 @@ impl<T: DeserializeOwned> Queue<T> {
         let work = || async {
             while let Some(Some(leased)) = database.outlasting(receive).await.transpose()? {
                 for message in leased {
-                    queue.deliver(message, lease, &handler).await?;
+                    queue.deliver(message, lease, &handler, &flag).await?;
                 }
             }
             Ok(())
@@ -134,6 +135,7 @@ impl<T: DeserializeOwned> Queue<T> {
         message: Leased,
         lease: Duration,
         handler: &impl Fn(Delivery<T>) -> F,
+        stop: &Stop,
     ) -> Result<()> {
         let receipt = message.receipt.to_text();
         let handled = async {
@@ -142,18 +144,26 @@ impl<T: DeserializeOwned> Queue<T> {
         };
         let keep = async {
             loop {
-                sleep(lease / 3).await;
+                sleep(DEFAULT_LEASE.min(lease / 3)).await;
                 // One that fails is made up for by the next, or else the message is delivered again.
                 drop(self.extend(&receipt, lease).await);
             }
         };
         let outcome = select(pin!(handled), pin!(keep)).await.factor_first().0;
-        let settled = match outcome {
-            Ok(()) => self.ack(&receipt).await,
-            Err(error) => self.retry(&receipt, Retry::new().error(error)).await,
+        let settle = || async {
+            match &outcome {
+                Ok(()) => self.ack(&receipt).await,
+                Err(error) => self.retry(&receipt, Retry::new().error(error)).await,
+            }
         };
-        match settled {
-            Err(error) if !self.handle.bound.database.outlasts(&error) => Err(error),
+        let database = &self.handle.bound.database;
+        match settle().await {
+            Err(error) if database.outlasts(&error) => {}
+            settled => return settled.map(drop),
+        }
+        // Giving up would have the work done again, or a message that was dealt with count as dead.
+        match select(pin!(database.outlasting(settle)), pin!(stop.stopped())).await {
+            Either::Left((Some(settled), _)) => settled.map(drop),
             _ => Ok(()),
         }
     }
