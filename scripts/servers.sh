@@ -1,14 +1,14 @@
 # Starts and stops the test servers. Sourced by scripts/test.
 #
 # Each scripts/servers/NAME.sh runs in a subshell with $DIR as its own empty folder. It starts its
-# server, and tells the tests about it with `publish`. If it fails, that backend is named as not run.
+# server, and tells the tests about it with `publish`. If it fails, it is named as not run.
 
 source scripts/tools.sh
 
 SCRATCH=$(mktemp -d)
 chmod 755 "$SCRATCH" # PostgreSQL runs as another user when we are root.
 touch "$SCRATCH/env" "$SCRATCH/stop"
-NOT_RUN=()
+export CUBBYDB_LACKS=$SCRATCH/lacks
 unset "${!PG@}" # libpq's variables would lead the tests to other servers.
 
 stop_servers() {
@@ -63,14 +63,9 @@ start_servers() {
     set -e
     if ((status)); then
       tail -n 20 "$SCRATCH/$name.log" >&2
-      NOT_RUN+=("$name")
+      ((status == LACKING)) || lacks "It did not start" "The end of its log is under \"== starting $name\"" || true
+      note_lacks "the tests that need $file"
     fi
     source "$SCRATCH/env"
   done
-}
-
-report_servers() {
-  ((${#NOT_RUN[@]})) || return 0
-  echo "NOT RUN, because their servers could not be started: ${NOT_RUN[*]}" >&2
-  [[ ${CI-} != true ]]
 }

@@ -1,6 +1,7 @@
 # Programs that were written against the release still compile. docs/upgrading.md describes each part.
 source scripts/tools.sh
 need node nodejs
+need_cargo clippy clippy
 
 # The workspace's build has every feature, so it cannot show that one leans on another.
 for feature in "" archive conformance encryption postgres d1 s3; do

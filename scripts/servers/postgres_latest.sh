@@ -1,7 +1,7 @@
 # What a test needs to start servers of its own from the newest PostgreSQL: the programs, a data folder
 # to copy, and certificates of every kind. See crates/cubbydb/tests/servers/cluster.rs.
 
-fetch postgres 'postgresql>=17'
+fetch postgres 'postgresql>=17' || lacks "The newest PostgreSQL could not be fetched" "Install $GET_CONDA"
 need openssl openssl
 cd "$DIR"
 mkdir clusters certificates

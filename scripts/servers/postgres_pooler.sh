@@ -1,6 +1,7 @@
 # PgBouncer in transaction mode, in front of the PostgreSQL server. From 1.24 it keeps prepared
 # statements, so nothing fails when a client takes a session for its own.
 
+[[ -n ${CUBBYDB_TEST_POSTGRES-} ]] || lacks "PostgreSQL is not running" "It comes from scripts/servers/postgres.sh"
 program=(pgbouncer)
 [[ $(pgbouncer --version) =~ PgBouncer\ 1\.(2[4-9]|[3-9][0-9]) ]] || fetch_debian trixie pgbouncer /usr/sbin/pgbouncer
 server=${CUBBYDB_TEST_POSTGRES##*:}

@@ -1,5 +1,6 @@
 # MinIO, with one bucket.
 need minio minio-server
+need curl
 port=$(free_port)
 mkdir -p "$DIR/data/cubbydb" # At its first start, MinIO takes a folder for a bucket.
 export HOME=$DIR MINIO_ROOT_USER=cubbydb MINIO_ROOT_PASSWORD=test-$RANDOM$RANDOM-key

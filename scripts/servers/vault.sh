@@ -1,5 +1,6 @@
 # Vault in its development mode, which mounts a KV version 2 engine at secret/.
 need vault vault
+need curl
 port=$(free_port)
 token=test-$RANDOM$RANDOM
 export HOME=$DIR CHECKPOINT_DISABLE=1
