@@ -1,0 +1,4 @@
+source scripts/tools.sh
+need actionlint actionlint
+
+actionlint .github/workflows/*.yml
