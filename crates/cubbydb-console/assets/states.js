@@ -15,7 +15,7 @@ export function explained(error) {
 
 /** @param {"info" | "good" | "warning" | "bad"} tone @param {Child} text @param {...Child} actions */
 export function notice(tone, text, ...actions) {
-  const sign = icon(tone === "good" ? "check" : "alert");
+  const sign = icon(tone === "good" ? "check" : tone === "info" ? "info" : "alert");
   return h("div", { class: `notice ${tone}`, role: tone === "bad" ? "alert" : "status" }, sign, h("div", {}, text), ...actions);
 }
 
