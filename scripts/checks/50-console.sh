@@ -4,9 +4,8 @@ source scripts/debug-package.sh
 
 # A browser needs its fonts and libraries where the system keeps them, so it cannot be unpacked into .tools.
 if [[ -z ${CHROMIUM:-} ]] && ! command -v chromium >/dev/null; then
-  if ((EUID)) || ! command -v apt-get >/dev/null; then
-    echo "install Chromium, or set CHROMIUM to the path of Chromium or Chrome" >&2
-    exit 1
+  if [[ ${CI-} != true ]] || ((EUID)) || ! command -v apt-get >/dev/null; then
+    lacks "Chromium is not installed" "Install it, or set CHROMIUM to the path of Chromium or Chrome"
   fi
   apt-get -qq update
   DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends chromium >/dev/null
