@@ -24,6 +24,9 @@ pub(crate) struct Console {
 
 impl Console {
     pub(super) async fn run(self, context: &mut Context) -> Result {
+        if self.read_only {
+            context.location.options = context.location.options.clone().without_upgrade();
+        }
         let store = context.store().await?;
         let console = cubbydb_console::Console::new(&store, self.options(context))?;
         let refuse = |cause| Failure::io(format_args!("listen on {:?}", self.listen), &cause);

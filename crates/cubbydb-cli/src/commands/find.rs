@@ -63,8 +63,13 @@ impl Erase {
         let operator = Operator::new(&context.store().await?);
         let count =
             self.find.show(&operator, &mut context.out).await.map_err(|it| it.unless_done())?;
-        if count > 0 && !self.yes {
-            messages::confirm(&format!("delete {} for good", messages::some(count, "record")))?;
+        if !self.yes {
+            let deletion = format!("delete {} for good", messages::some(count, "record"));
+            messages::confirm(if count > 0 {
+                &deletion
+            } else {
+                "clear out what is left of records that held the text earlier"
+            })?;
         }
         let bar = progress::records("Erasing, after");
         let erasure = operator.erase(&self.find.text, |read| bar.inc(read)).await?;

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::context::Context;
 use crate::failure::{Failure, Result};
-use crate::input::{self, Position, Reading, Repeats};
+use crate::input::{self, Position, Reading, Records, Repeats};
 use crate::output::{messages, progress};
 use crate::target::{Json, Target};
 
@@ -32,8 +32,7 @@ impl Import {
                 .map_err(|cause| Failure::io(format_args!("read {}", path.display()), &cause))?,
             None => (Box::new(io::stdin()) as _, None),
         };
-        let reader = Box::new(progress::bytes(length).wrap_read(reader));
-        let (count, warnings) = self.store(&collection, reader).await?;
+        let (count, warnings) = self.store(&collection, reader, progress::bytes(length)).await?;
         warnings.iter().for_each(|warning| messages::say(&format!("warning: {warning}")));
         let sentence = format!("Imported {count} into {}", self.target);
         context.out.json_or(&json!({ "imported": count }), &sentence)
@@ -44,6 +43,7 @@ impl Import {
         &self,
         collection: &Collection<Json>,
         reader: Box<dyn Read>,
+        bar: indicatif::ProgressBar,
     ) -> Result<(u64, Vec<String>)> {
         let undone = |failure: Failure| failure.context("nothing was imported");
         // Only a failed commit can have an unknown outcome, and then no record is at fault.
@@ -52,18 +52,38 @@ impl Import {
             None => error.into(),
         };
         let path = input::file(self.file.as_deref());
-        let mut records = self.reading.start(reader, path).map_err(undone)?;
+        let mut records =
+            self.reading.start(Box::new(bar.wrap_read(reader)), path).map_err(undone)?;
+        let mut next = records.next().map_err(undone)?;
+        let loss = match &next {
+            Some(record) if matches!(records, Records::Csv(_)) => {
+                loss(collection, &records, &record.id).await
+            }
+            _ => None,
+        };
+        if let Some(loss) = loss.as_ref().filter(|_| messages::can_ask() && path.is_some()) {
+            bar.suspend(|| messages::confirm(&format!("replace whole documents, and {loss}")))?;
+        }
         let (mut import, mut repeats) = (collection.import().await?, Repeats::new());
-        while let Some(record) = records.next().map_err(undone)? {
+        while let Some(record) = next {
             repeats.add(&record.id);
             import
                 .put(record.position.tag(), &record.id, &record.document)
                 .await
                 .map_err(locate)?;
+            next = records.next().map_err(undone)?;
         }
         let count = import.commit().await.map_err(locate)?;
-        Ok((count, records.doubts().into_iter().chain(repeated(repeats)).collect()))
+        let loss = loss.map(|loss| format!("whole documents were replaced, and {loss}"));
+        Ok((count, records.doubts().into_iter().chain(repeated(repeats)).chain(loss).collect()))
     }
+}
+
+/// A file of chosen columns looks like one that would change only those. Its first row tells that it is such a one.
+async fn loss(collection: &Collection<Json>, records: &Records, id: &str) -> Option<String> {
+    // The import itself reports a bad id, with its line.
+    let field = records.lacks_column(&collection.get(id).await.ok()??)?;
+    Some(format!("the file has no column for their field {field:?}"))
 }
 
 fn repeated(repeats: Repeats) -> Option<String> {

@@ -17,8 +17,8 @@ use cubbydb::limits::MESSAGE_BYTES;
 pub(crate) use self::format::Format;
 pub(crate) use self::lines::Lines;
 pub(crate) use self::position::Position;
-pub(crate) use self::records::Reading;
 use self::records::Record;
+pub(crate) use self::records::{Reading, Records};
 pub(crate) use self::repeats::Repeats;
 use crate::failure::Failure;
 

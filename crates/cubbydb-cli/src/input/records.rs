@@ -82,6 +82,14 @@ impl Records {
         }
     }
 
+    /// For CSV, a field of a stored document that its row cannot have.
+    pub(crate) fn lacks_column(&self, stored: &Json) -> Option<String> {
+        match self {
+            Self::Json(_) => None,
+            Self::Csv(table) => table.lacks_column(stored),
+        }
+    }
+
     /// What was read in a way that may not have been meant.
     pub(crate) fn doubts(&self) -> Vec<String> {
         match self {

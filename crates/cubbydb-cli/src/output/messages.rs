@@ -27,9 +27,13 @@ pub(crate) fn some(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
+pub(crate) fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
 /// Fails unless the person at the terminal agrees. `action` reads like "delete every key".
 pub(crate) fn confirm(action: &str) -> Result {
-    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+    if !can_ask() {
         let failure =
             Failure::new(format!("this would {action}, and there is no terminal to ask on"));
         return Err(failure.with_help("pass --yes to go ahead"));

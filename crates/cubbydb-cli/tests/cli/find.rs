@@ -17,6 +17,7 @@ fn erase_shows_what_find_does_and_then_deletes_it() {
     let refused = sandbox.run("erase Café");
     assert!(refused.code == Some(1) && refused.stderr.contains("delete 3 records"), "{refused:?}");
     assert_eq!(sandbox.run("find Café").lines(), hits);
+    sandbox.run("erase nobody").fails(&["pass --yes"]);
     let erased = sandbox.run("erase Café --yes");
     assert_eq!((erased.code, &*erased.stderr), (Some(0), "Erased 3 records\n"));
     assert_eq!(erased.stdout, refused.stdout);

@@ -191,3 +191,18 @@ fn a_quote_that_is_never_closed_is_refused_at_the_limit() {
     Outcome::wait(child).fails(&["line 2", "32 MiB", "never closed"]);
     assert!(taken <= 33, "{taken} MiB were read");
 }
+
+#[test]
+fn a_point_between_semicolons_may_group_thousands() {
+    let sandbox = Sandbox::shop();
+    let warned = sandbox.feed("import shop/copies", "id;fee\na;0.125\nb;12.500\n");
+    assert!(
+        warned.stderr.contains("\"12.500\"") && warned.stderr.contains("--decimal comma"),
+        "{warned:?}"
+    );
+    assert_eq!(
+        imported("--decimal comma", "id;fee\nb;12.500\n"),
+        imported("", "id,fee\nb,12500\n")
+    );
+    assert_eq!(imported("", "sep=\nid\nb\n"), imported("", "id\nb\n"));
+}

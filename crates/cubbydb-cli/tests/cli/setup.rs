@@ -17,6 +17,10 @@ fn an_encrypted_store_takes_no_value_in_clear_until_that_is_forgotten() {
     sandbox.run(&format!("keys set a clear {FILE}")).fails(&["is encrypted", "forget encryption"]);
     assert_eq!(at_home("keys get a").json(), "secret");
 
+    for command in ["find secret", "erase secret --yes"] {
+        sandbox.run(&format!("{command} {FILE}")).fails(&["is encrypted"]);
+    }
+
     // A copy is as encrypted as its source.
     sandbox.run(&format!("backup all.cubby {FILE}")).ok();
     sandbox.run("restore all.cubby").ok();
@@ -24,6 +28,8 @@ fn an_encrypted_store_takes_no_value_in_clear_until_that_is_forgotten() {
     for forgotten in [true, false] {
         assert_eq!(sandbox.run("forget encryption").json(), json!({ "forgotten": forgotten }));
     }
+    let unread = sandbox.run("find cubbydb");
+    assert!(unread.stdout.is_empty() && unread.stderr.contains("1 value could not"), "{unread:?}");
     sandbox.run("keys set a clear").ok();
 }
 
@@ -37,6 +43,7 @@ fn a_backup_never_leaves_out_keys_that_are_in_another_provider() {
         sandbox.run(&format!("backup all.cubby {FILE}{home}")).fails(&["another backend"]);
     }
     assert!(!sandbox.path("all.cubby").exists());
+    sandbox.run(&format!("erase 1 --yes {FILE}")).fails(&["another backend"]);
 }
 
 #[test]
@@ -69,4 +76,18 @@ fn a_manifest_without_a_version_undeclares_nothing() {
     assert_eq!(sandbox.run("bridge bare.json").code, Some(0));
     assert_eq!(sandbox.run("plugin list").ok(), before);
     assert_eq!(sandbox.run(r#"count shop/items --where {"kind":"odd"}"#).json(), 2);
+}
+
+#[test]
+fn a_read_only_console_upgrades_no_store() {
+    let sandbox = Sandbox::new();
+    let released = std::fs::read(format!(
+        "{}/crates/cubbydb/tests/fixtures/v1.db",
+        crate::sandbox::REPOSITORY
+    ))
+    .unwrap();
+    sandbox.write("test.db", released);
+    for _ in 0..2 {
+        sandbox.run("console --read-only").fails(&["has format 1"]);
+    }
 }

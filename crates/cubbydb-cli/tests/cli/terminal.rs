@@ -227,3 +227,21 @@ fn tables_show_chosen_columns_and_pairs() {
     sandbox.run("kv set desk k [1]").ok();
     assert_eq!(rows(&sandbox, "kv list desk"), ["key value", "k [1]"]);
 }
+
+#[test]
+fn a_file_of_chosen_columns_replaces_no_document_unasked() {
+    let sandbox = Sandbox::desk();
+    sandbox.run("export desk/tickets all.csv").ok();
+    sandbox.run("export desk/tickets some.csv --select by.name,tags,text").ok();
+    assert!(
+        on_terminal(&sandbox, "import desk/tickets all.csv", "")
+            .1
+            .ends_with("Imported 3 into desk/tickets\n")
+    );
+    let (code, shown) = on_terminal(&sandbox, "import desk/tickets some.csv", "n\n");
+    assert!(code == 1 && shown.contains("no column for their field \"by.age\""), "{shown}");
+    assert_eq!(sandbox.run("get desk/tickets t1").json()["by"]["age"], 30);
+    assert!(
+        sandbox.run("import desk/tickets some.csv").stderr.contains("warning: whole documents")
+    );
+}

@@ -9,7 +9,7 @@ import { columnsOf, isTerm } from "./columns.js";
 /** Each test's words, and its condition with `?` for the value. */
 const TESTS = new Map([
   ["is", { label: "is", condition: "?" }],
-  ["anycase", { label: "is, in any case,", condition: "?" }],
+  ["anycase", { label: "is, in any case of A to Z,", condition: "?" }],
   ["ne", { label: "is not", condition: '{"ne":?}' }],
   ["startsWith", { label: "starts with", condition: '{"startsWith":?}' }],
   ["in", { label: "is one of", condition: '{"in":?}' }],
@@ -17,7 +17,7 @@ const TESTS = new Map([
   ["gte", { label: "is at least", condition: '{"gte":?}' }],
   ["lt", { label: "is below", condition: '{"lt":?}' }],
   ["lte", { label: "is at most", condition: '{"lte":?}' }],
-  ["empty", { label: "is empty", condition: "null" }],
+  ["empty", { label: "has no value", condition: "null" }],
   ["present", { label: "has a value", condition: '{"ne":null}' }],
 ]);
 

@@ -57,6 +57,16 @@ pub(crate) async fn to_current(database: &Database, create: bool, receiving: boo
     Ok(())
 }
 
+/// For a process that must not upgrade a store, since an earlier release could then no longer open it.
+pub(crate) async fn refuse_older(database: &Database) -> Result<()> {
+    let version = read_version(&*database.backend).await?;
+    if !(1..current(database.dialect)).contains(&version) {
+        return Ok(());
+    }
+    let message = format!("the store has format {version}, and reading it would upgrade it");
+    Err(Error::config(message).with_suggestion("upgrade its host first, or open a copy of it"))
+}
+
 /// Refuses a format that a later release wrote.
 pub(super) fn check_known(dialect: &dyn Dialect, version: i64) -> Result<()> {
     let current = current(dialect);

@@ -59,6 +59,11 @@ impl Operator {
         }
         let mut notes = Vec::from_iter(database.dialect.keeps_deleted().map(str::to_owned));
         if notes.is_empty() {
+            if let Some([exist, remove]) = database.dialect.samples()
+                && database.backend.read(inspect::query(exist.to_owned())).await?.len() > 0
+            {
+                database.backend.write(vec![remove.to_owned().into()]).await.map(drop)?;
+            }
             self.0.compact().await?;
         }
         if database.host.provider.is_some() {

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::Operator;
 use super::needle::Needle;
 use crate::catalog::{Owner, TableName};
+use crate::encryption::is_sealed;
 use crate::error::{Error, Result};
 use crate::manifest::Manifest;
 use crate::plugin::Secrets;
@@ -73,6 +74,7 @@ impl Operator {
 
     /// The tables of plugins that are removed, and those no longer declared, are among them.
     pub(super) async fn places(&self) -> Result<Vec<Place>> {
+        self.0.check_setup()?;
         let (database, mut places) = (self.database(), Vec::new());
         for (owner, record) in database.catalog(None).await?.owners {
             let Some(id) = owner.plugin_id() else { continue };
@@ -95,7 +97,7 @@ impl Place {
         let mut findings = Findings { examined: page.len() as u64, ..Findings::default() };
         let mut holders = Vec::new();
         for record in page {
-            findings.unreadable += u64::from(record.text().is_none());
+            findings.unreadable += u64::from(self.readable(&record).is_none());
             if let Some(found) = self.found(needle, &record) {
                 findings.found.push(found);
                 holders.push(record);
@@ -104,10 +106,16 @@ impl Place {
         (findings, holders)
     }
 
+    /// Ciphertext holds any short text by chance.
+    fn readable<'r>(&self, record: &'r Record) -> Option<&'r str> {
+        record.text().filter(|text| !(self.owner == Owner::Host && is_sealed(text)))
+    }
+
     fn found(&self, needle: &Needle, record: &Record) -> Option<Found> {
         let secrets = Secrets { manifest: &self.manifest, keys: None };
         let is_setting = self.name == TableName::Kv && self.owner != Owner::Host;
-        let stored = record.text().filter(|text| !(is_setting && secrets.hides(&record.key, text)));
+        let stored =
+            self.readable(record).filter(|text| !(is_setting && secrets.hides(&record.key, text)));
         let in_value = |stored| match (&self.owner, &self.name) {
             (Owner::Host, _) => needle.in_text(stored),
             (_, TableName::Queue(_)) => {

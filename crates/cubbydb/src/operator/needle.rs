@@ -20,7 +20,9 @@ fn folded(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
+    // The lower case of İ is an i with a second dot, which nobody types.
+    let upper = text.nfc().flat_map(char::to_uppercase).map(|c| if c == 'İ' { 'I' } else { c });
+    upper.flat_map(char::to_lowercase).nfc().collect()
 }
 
 impl Needle {

@@ -83,6 +83,7 @@ impl Operator {
     /// The records at a place as [`Found`](super::Found) names it.
     pub async fn records(&self, plugin: &str, collection: &str) -> Result<Records> {
         if (plugin, collection) == (HOST, KV) {
+            self.0.check_setup()?;
             return Ok(Records(Source::Host(self.0.provider())));
         }
         let name = collection.parse().unwrap_or(TableName::Collection(collection.to_owned()));

@@ -98,6 +98,9 @@ async fn migrated(
     let database =
         Arc::new(Database::new(Arc::new(backend), dialect, options.tuning, options.host));
     let opened = async {
+        if !options.upgrades {
+            migrations::refuse_older(&database).await?;
+        }
         migrations::to_current(&database, options.create, options.receiving).await?;
         if !options.receiving {
             unfinished::check(&database).await?;

@@ -45,6 +45,7 @@ impl FromStr for Durability {
 pub struct Options {
     pub(super) create: bool,
     pub(super) receiving: bool,
+    pub(super) upgrades: bool,
     pub(super) expire_every: Duration,
     #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
     pub(super) shares_connections: bool,
@@ -57,6 +58,7 @@ impl Default for Options {
         Self {
             create: true,
             receiving: false,
+            upgrades: true,
             expire_every: Duration::from_secs(60),
             shares_connections: false,
             tuning: Tuning::default(),
@@ -91,6 +93,12 @@ impl Options {
     /// this way is one of them until its data has arrived.
     pub fn receiving(self, receiving: bool) -> Self {
         Self { receiving, ..self }
+    }
+
+    /// Refuses a store of an older format, which opening would upgrade. It is for a read-only console.
+    #[doc(hidden)]
+    pub fn without_upgrade(self) -> Self {
+        Self { upgrades: false, ..self }
     }
 
     /// How long a call may wait for its turn or for a SQLite file that another process holds, run on

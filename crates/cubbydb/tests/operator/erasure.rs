@@ -49,6 +49,8 @@ pub(crate) async fn nothing_of_it_stays_in_the_files(t: &Rig) {
     docs.delete("was zoe").await.unwrap();
     docs.put_many(many("al")).await.unwrap();
     t.database.sql("CREATE TABLE theirs (text)").await;
+    t.database.sql("ANALYZE").await;
+    assert!(t.database.sql("SELECT count(*) FROM sqlite_stat4").await > Some(0));
     let holders = || {
         let url = t.database.url();
         let files = fs::read_dir(Path::new(&url).parent().unwrap()).unwrap();

@@ -93,8 +93,11 @@ pub(crate) async fn case_escapes_and_spelling_hide_nothing(t: &Rig) {
     ];
     store(
         t,
-        &[&names[..], &[r#""zoe strasse""#, "[4915550123]", r#""a\/b \"c\"""#, r#""ΟΔΟΣ""#]]
-            .concat(),
+        &[
+            &names[..],
+            &[r#""zoe strasse""#, "[4915550123]", r#""a\/b \"c\"""#, r#""ΟΔΟΣ""#, r#""İZMİR""#],
+        ]
+        .concat(),
     )
     .await;
     t.store.provider().set("k", r#"{"name":"Zo\u00eb Stra\u00dfe"}"#).await.unwrap();
@@ -102,7 +105,7 @@ pub(crate) async fn case_escapes_and_spelling_hide_nothing(t: &Rig) {
     assert_eq!(find(t, "5550124").await, ["$host/$kv/cut"]);
     let named = ["app/docs/0", "app/docs/1", "app/docs/2", "app/docs/3", "$host/$kv/k"];
     assert_eq!(find(t, "zoë straße").await, named);
-    for (text, id) in [("5550123", 5), (r#"a/b "c""#, 6), ("οδος", 7)] {
+    for (text, id) in [("5550123", 5), (r#"a/b "c""#, 6), ("οδος", 7), ("izmir", 8)] {
         assert_eq!(find(t, text).await, [format!("app/docs/{id}")]);
     }
 }

@@ -74,3 +74,22 @@ fn clash(fields: &[Field], at: usize) -> Failure {
     ))
     .with_help("a dot in a column's name leads into an object; rename one of the two")
 }
+
+/// The path of the first field of an object that lies under none of some columns' keys.
+pub(super) fn first_uncovered(
+    object: &serde_json::value::RawValue,
+    columns: &[&[String]],
+) -> Option<String> {
+    if columns.iter().any(|keys| keys.is_empty()) {
+        return None;
+    }
+    let fields: indexmap::IndexMap<String, _> = serde_json::from_str(object.get()).ok()?;
+    fields.into_iter().find_map(|(name, value)| {
+        let below =
+            columns.iter().filter_map(|keys| keys.split_first()).filter(|(key, _)| **key == name);
+        match Vec::from_iter(below.map(|(_, rest)| rest)) {
+            below if below.is_empty() => Some(name),
+            below => first_uncovered(value, &below).map(|rest| format!("{name}.{rest}")),
+        }
+    })
+}

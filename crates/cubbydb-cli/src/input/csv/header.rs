@@ -38,6 +38,7 @@ pub(super) fn id_column(names: &[String], id_field: Option<&str>) -> Option<usiz
 pub(super) fn find(sample: &[u8], id_field: Option<&str>) -> Result<Option<Header>> {
     // Excel's line `sep=;` names the delimiter, and is then passed over like any title.
     let stated = sample.strip_prefix(b"sep=").and_then(|rest| rest.get(..1));
+    let stated = stated.filter(|sign| !matches!(sign, [b'\r' | b'\n']));
     let (mut headers, mut widest, mut empty) = (Vec::new(), Vec::new(), false);
     for &delimiter in stated.unwrap_or(DELIMITERS) {
         let dialect = Dialect { delimiter, padded: false };

@@ -9,6 +9,7 @@ use std::collections::HashSet;
 
 use cubbydb::limits::DOCUMENT_DEPTH;
 use cubbydb::operator::{Cell, Column};
+use serde_json::value::RawValue;
 
 use self::document::Field;
 use self::rows::{Dialect, Row, Rows};
@@ -44,6 +45,7 @@ pub(crate) struct Table {
     columns: Columns,
     /// Where the latest row is, if its id reads like the label of a total.
     total: Option<Position>,
+    has_semicolons: bool,
 }
 
 #[derive(Default)]
@@ -66,13 +68,20 @@ impl Table {
         let Some(header) = found else {
             let nothing = Source::new(Box::new(std::io::empty()));
             let rows = Rows::new(nothing, Dialect { delimiter: b',', padded: false });
-            return Ok(Self { rows, row, columns: Columns::default(), total: None });
+            return Ok(Self {
+                rows,
+                row,
+                columns: Columns::default(),
+                total: None,
+                has_semicolons: false,
+            });
         };
+        let has_semicolons = header.dialect.delimiter == b';';
         let mut rows = Rows::new(Source::new(text), header.dialect);
         while rows.next(&mut row)? && row.line < header.line {}
         let columns = row.cells().and_then(|cells| Columns::new(&cells, id_field, options));
         let columns = columns.map_err(|failure| failure.context(Position::line(row.line)))?;
-        Ok(Self { rows, row, columns, total: None })
+        Ok(Self { rows, row, columns, total: None, has_semicolons })
     }
 
     pub(super) fn next(&mut self) -> Result<Option<Record>> {
@@ -95,8 +104,17 @@ impl Table {
         Ok(None)
     }
 
+    /// A field of a stored document that no column can hold.
+    pub(super) fn lacks_column(&self, document: &RawValue) -> Option<String> {
+        let columns = self.columns.fields.iter().flatten().map(|(column, _)| &column.0[..]);
+        document::first_uncovered(document, &Vec::from_iter(columns))
+    }
+
     pub(super) fn doubts(&self) -> Vec<String> {
-        let mixed = self.columns.fields.iter().flatten().filter_map(|(_, values)| values.doubt());
+        let values = self.columns.fields.iter().flatten().map(|(_, values)| values);
+        let points =
+            values.clone().filter(|_| self.has_semicolons).filter_map(Values::doubt_of_point);
+        let mixed = values.filter_map(Values::doubt).chain(points);
         let total =
             |position| format!("{position} looks like a total, and was imported as a document");
         mixed.chain(self.total.map(total)).collect()

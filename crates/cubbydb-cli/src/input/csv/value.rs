@@ -54,16 +54,23 @@ pub(super) struct Values {
     has_number: bool,
     /// The first cell that looks like a number and stayed text.
     kept: Option<String>,
+    /// The first cell such as `1.234`, whose point may group thousands.
+    pointed: Option<String>,
 }
 
 impl Values {
     pub(super) fn new(name: String, kind: Option<Kind>, decimal: Option<Decimal>) -> Self {
-        Self { name, kind, decimal, has_number: false, kept: None }
+        Self { name, kind, decimal, has_number: false, kept: None, pointed: None }
     }
 
     /// The JSON for a cell that is not empty.
     pub(super) fn read<'a>(&mut self, cell: &'a str) -> Result<Cow<'a, str>> {
         let refuse = |wanted: &str| Failure::new(format!("{} is not {wanted}", quoted(cell)));
+        let may_be_number =
+            matches!(self.kind, None | Some(Kind::Number)) && self.decimal.is_none();
+        if may_be_number && self.pointed.is_none() && is_number(cell) && cell.contains('.') {
+            self.pointed = ungrouped(cell, Decimal::Comma).map(|_| quoted(cell));
+        }
         let value = match (self.kind, Cell::read(cell)) {
             (None, read) => self.infer(cell, read),
             (Some(Kind::Text), _) => Ok(string(&Cell::text(cell))),
@@ -145,6 +152,14 @@ impl Values {
             "the column {} has numbers, and also {kept}, which stayed text; correct it, or for text throughout pass {}",
             quoted(&self.name),
             self.as_text()
+        ))
+    }
+
+    /// Where semicolons part the cells, a point usually groups thousands.
+    pub(super) fn doubt_of_point(&self) -> Option<String> {
+        let (name, cell) = (quoted(&self.name), self.pointed.as_ref()?);
+        Some(format!(
+            "the point of {cell} in the column {name} was read as a decimal point; if it groups thousands, import again with --decimal comma"
         ))
     }
 

@@ -55,6 +55,13 @@ pub(crate) trait Inspect {
     #[cfg(feature = "operator")]
     fn keeps_deleted(&self) -> Option<&'static str>;
 
+    /// Where the engine may keep samples of index keys: a query that has a row if it does, and the statement
+    /// that removes ours.
+    #[cfg(feature = "operator")]
+    fn samples(&self) -> Option<[&'static str; 2]> {
+        None
+    }
+
     /// The statements that give unused space back, in runs, or why there is nothing to do. A run that
     /// ends in a row that does not start with 0 was held up, and is to be repeated.
     fn compact(&self, tables: &[&Table], wait: Duration) -> Result<Vec<Vec<String>>, &'static str>;

@@ -46,6 +46,15 @@ impl Inspect for SqliteDialect {
         self.is_d1.then_some("D1's Time Travel keeps the deleted records for up to 30 days")
     }
 
+    // We never run `ANALYZE`, but another program on the file may have.
+    #[cfg(feature = "operator")]
+    fn samples(&self) -> Option<[&'static str; 2]> {
+        Some([
+            "SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat4'",
+            "DELETE FROM sqlite_stat4 WHERE tbl GLOB 'cubby_*'",
+        ])
+    }
+
     // `VACUUM` writes the new file to the log, so it is the checkpoint that shrinks both. That keeps
     // writers out while it waits for readers, and so waits only briefly at a time.
     fn compact(&self, _: &[&Table], _: Duration) -> Result<Vec<Vec<String>>, &'static str> {
