@@ -33,7 +33,10 @@ test("the manual's JavaScript prints what it says", async (t) => {
   for (const code of examples("docs/javascript.md", "js")) await prints(code, project(), env);
 });
 
-test("the recipes print what they say", () => prints(examples("docs/recipes.md", "js").join("\n"), project()));
+// On these pages, each example goes on from the one before.
+for (const page of ["manifest", "collections", "search", "queues", "changes", "recipes"]) {
+  test(`the examples of ${page}.md print what they say`, () => prints(examples(`docs/${page}.md`, "js").join("\n"), project()));
+}
 
 test("the manual's TypeScript compiles, and prints what it says", async () => {
   for (const code of examples("docs/javascript.md", "ts")) {
