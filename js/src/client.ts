@@ -36,7 +36,7 @@ export interface FullConnection<S extends StorageDeclaration = StorageDeclaratio
 const NOT_SENT = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"];
 
 /** The longest that a server lets a call wait. */
-const WAIT_MS = 30_000;
+const WAIT_MS = 60_000;
 /** The time that a stopped `receive` has for a reply that is on its way. Aborted, it would leave its messages leased. */
 const GRACE_MS = 100;
 

@@ -55,7 +55,7 @@ export interface ChangesOptions {
   after?: string | null | undefined;
   /** 100 by default, and at most. */
   limit?: number | undefined;
-  /** How long to wait if there is no change, up to 30 seconds. */
+  /** How long to wait if there is no change, up to a minute. */
   waitMs?: number | undefined;
 }
 

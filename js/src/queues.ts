@@ -14,7 +14,7 @@ export interface ReceiveOptions {
   limit?: number | undefined;
   /** How long nobody else gets the messages. 30 seconds by default. */
   leaseMs?: number | undefined;
-  /** How long to wait if none is due, up to 30 seconds. */
+  /** How long to wait if none is due, up to a minute. */
   waitMs?: number | undefined;
 }
 

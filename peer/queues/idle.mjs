@@ -6,7 +6,7 @@ import { PLACES, counted, loaded, scaled, table } from "./stores.mjs";
 
 const WAITERS = 2 * scaled(500);
 /** As long as one long poll, so that each waiter renews its own once. */
-const IDLE_MS = Math.max(scaled(20_000), 500);
+const IDLE_MS = Math.max(scaled(60_000), 500);
 const NAME = `idle_${process.pid}`;
 
 const connections = async () => (await sql("SELECT 1 FROM pg_stat_activity WHERE application_name = $1", [NAME])).length;
@@ -28,7 +28,7 @@ export async function idle() {
     const before = isServer ? await connections() : "";
 
     const waiters = Array.from({ length: WAITERS }, (_, n) => (n % 2 ? storage.live.watch().next() : queues.jobs.consume(() => {})));
-    await setTimeout(IDLE_MS / 5);
+    await setTimeout(IDLE_MS / 20);
     row(backend, await shareOfCore(), before, isServer ? await connections() : "");
     await Promise.all([close(), ...waiters]);
   }

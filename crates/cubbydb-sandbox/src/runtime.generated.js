@@ -74,21 +74,22 @@ delete(listener)}follow(signal,closing){if(signal?.aborted)this.stop();signal?.a
 on(this.stop);return()=>{signal?.removeEventListener("abort",this.stop);off?.()}}};function checkSignal(signal){if(signal&&
 typeof signal.addEventListener!=="function")throw invalid('"signal" must be an AbortSignal')}var Lifetime=class{closing=new Stop;#held=new Set;hold(work){
 const held=Promise.allSettled([work]).then(()=>this.#held.delete(held));this.#held.add(held)}async released(){await Promise.
-all(this.#held)}};var POLL_MS=2e4;var LONGEST_TIMER_MS=2**31-1;var[FIRST_PAUSE_MS,LONGEST_PAUSE_MS]=[50,2e3];var now=()=>typeof performance===
-"undefined"?Date.now():performance.now();function after(ms,callback){const timer=setTimeout(callback,Math.min(ms,LONGEST_TIMER_MS));
-return()=>clearTimeout(timer)}async function pause(ms,stop){const undo=[];await new Promise(resolve=>undo.push(after(ms,
-resolve),stop.on(resolve)));for(const step2 of undo)step2()}async function outlasting(call,stop){for(let pauseMs=FIRST_PAUSE_MS;;pauseMs=
-Math.min(2*pauseMs,LONGEST_PAUSE_MS)){try{return await call()}catch(error){const{code,retryable,retryAfterMs=0}=error;if(!retryable&&
-code!=="STORAGE_OUTCOME_UNKNOWN")throw error;if(stop.isStopped)return void 0;await pause(Math.max(pauseMs,retryAfterMs),
-stop)}}}async function pace(began,stop){if(now()-began<POLL_MS/2)await pause(2*FIRST_PAUSE_MS,stop)}var METHOD="storage.changes";function watch(calls2,collection2,options2){const present=isPlain2(options2)&&options2["aft\
+all(this.#held)}};var OVER_HTTP_MS=2e4;var pollMs=({lifetime})=>lifetime?6e4:OVER_HTTP_MS;var LONGEST_TIMER_MS=2**31-1;var[FIRST_PAUSE_MS,
+LONGEST_PAUSE_MS]=[50,2e3];var now=()=>typeof performance==="undefined"?Date.now():performance.now();function after(ms,callback){
+const timer=setTimeout(callback,Math.min(ms,LONGEST_TIMER_MS));return()=>clearTimeout(timer)}async function pause(ms,stop){
+const undo=[];await new Promise(resolve=>undo.push(after(ms,resolve),stop.on(resolve)));for(const step2 of undo)step2()}
+async function outlasting(call,stop){for(let pauseMs=FIRST_PAUSE_MS;;pauseMs=Math.min(2*pauseMs,LONGEST_PAUSE_MS)){try{return await call()}catch(error){
+const{code,retryable,retryAfterMs=0}=error;if(!retryable&&code!=="STORAGE_OUTCOME_UNKNOWN")throw error;if(stop.isStopped)
+return void 0;await pause(Math.max(pauseMs,retryAfterMs),stop)}}}async function pace(began,stop){if(now()-began<OVER_HTTP_MS/
+2)await pause(2*FIRST_PAUSE_MS,stop)}var METHOD="storage.changes";function watch(calls2,collection2,options2){const present=isPlain2(options2)&&options2["aft\
 er"]===null?{...options2,after:void 0}:options2;const{signal,...given}=known(present,{after:"string",limit:"number",signal:"\
 object"});checkSignal(signal);const params={collection:collection2,...given};let first=params.after==="now"?calls2.read(
 METHOD,{...params}):void 0;first?.catch(()=>{});function next(stop){const started=first;first=void 0;if(stop.isStopped)return void 0;
-if(params.after==="now")return started??calls2.read(METHOD,{...params});return calls2.read(METHOD,{...params,waitMs:POLL_MS},
-{waitMs:POLL_MS,stop})}async function*pages(){const stop=new Stop;const letGo=stop.follow(signal,calls2.lifetime?.closing);
-try{while(true){const began=now();const page=await outlasting(async()=>next(stop),stop);if(!page||stop.isStopped)return;
-const hasWaited=params.after!=="now";params.after=page.cursor;if(page.changes.length>0)yield page;else if(hasWaited)await pace(
-began,stop)}}finally{letGo()}}return pages()}var PAGE_ITEMS=100;var checkId=id=>text(id,"an id");var checkIds=ids=>list(ids,"the ids",checkId);function checkItem(given){
+if(params.after==="now")return started??calls2.read(METHOD,{...params});const waitMs=pollMs(calls2);return calls2.read(METHOD,
+{...params,waitMs},{waitMs,stop})}async function*pages(){const stop=new Stop;const letGo=stop.follow(signal,calls2.lifetime?.
+closing);try{while(true){const began=now();const page=await outlasting(async()=>next(stop),stop);if(!page||stop.isStopped)
+return;const hasWaited=params.after!=="now";params.after=page.cursor;if(page.changes.length>0)yield page;else if(hasWaited)
+await pace(began,stop)}}finally{letGo()}}return pages()}var PAGE_ITEMS=100;var checkId=id=>text(id,"an id");var checkIds=ids=>list(ids,"the ids",checkId);function checkItem(given){
 const item=Object(given);const id=checkId(item.id);return typeof item.toJSON==="function"?{id,toJSON:()=>item.toJSON?.()}:
 {...item}}function iterator(name,args,make){try{refuseExtra(name,1,args);return make()}catch(error){return(async function*(){
 yield await Promise.reject(error)})()}}function collection(calls2,name){const read=(method,params)=>calls2.read(`storage\
@@ -159,7 +160,7 @@ await until(()=>stop.isStopped||room()>0);const[limit,began]=[room(),now()];cons
 waitMs},waitMs>0?{waitMs,stop}:{waitMs}];const messages=await outlasting(async()=>stop.isStopped?void 0:calls2.write("qu\
 eue.receive",params,manner),stop);if(!messages)return;window.received(messages,limit);for(const{receipt}of messages)leases.
 add(receipt);waiting2.push(...messages);for(let free=Math.min(concurrency-running,waiting2.length);free>0;free--)void work();
-watchForStall();if(messages.length===0&&waitMs>0)await pace(began,stop);waitMs=messages.length>0?0:POLL_MS}}async function windDown(){
+watchForStall();if(messages.length===0&&waitMs>0)await pace(began,stop);waitMs=messages.length>0?0:pollMs(calls2)}}async function windDown(){
 await lease().catch(fail);await until(()=>running===0||closing?.isStopped===true);cancelWatching?.();leases.release(waiting2.
 splice(0));await leases.settled()}const undo=[stop.follow(given.signal,closing),stop.on(wake),closing?.on(()=>wake())];const woundDown=windDown();
 calls2.lifetime?.hold(woundDown);await woundDown;await until(()=>running===0);await leases.settled();for(const step2 of undo)

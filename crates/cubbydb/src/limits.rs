@@ -59,7 +59,7 @@ pub const RECEIVE_MESSAGES: usize = 1000;
 /// The UTF-8 bytes that are kept of a message's error.
 pub const ERROR_BYTES: usize = 2048;
 /// Milliseconds that one call waits for a message or a change. A longer wait is shortened to this.
-pub const WAIT_MS: usize = 30_000;
+pub const WAIT_MS: usize = 60_000;
 /// Steps in one atomic write.
 pub const ATOMIC_STEPS: usize = 1000;
 /// Bytes of JSON in the documents that the updates of one atomic write give back. Each has an equal share.

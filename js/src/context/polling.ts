@@ -1,6 +1,7 @@
 /** What `consume` and `watch` share: long polls, which outlast a database or a server that is away. */
 
 import type { ErrorDetails } from "../errors.js";
+import type { Calls } from "./calls.js";
 import type { Stop } from "./lifetime.js";
 
 // Every runtime has these, though the language does not.
@@ -9,7 +10,9 @@ declare function clearTimeout(timer: unknown): void;
 declare const performance: { now(): number } | undefined;
 
 /** Below the time after which proxies commonly drop a silent request. */
-export const POLL_MS = 20_000;
+const OVER_HTTP_MS = 20_000;
+/** How long each poll of a loop waits. In the process, where nothing drops it, that is as long as any may. */
+export const pollMs = ({ lifetime }: Calls): number => (lifetime ? 60_000 : OVER_HTTP_MS);
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [50, 2000];
 
@@ -43,5 +46,5 @@ export async function outlasting<T>(call: () => Promise<T>, stop: Stop): Promise
 
 /** After a long poll that gave nothing. A server that is shutting down answers at once, which must not make a busy loop. */
 export async function pace(began: number, stop: Stop): Promise<void> {
-  if (now() - began < POLL_MS / 2) await pause(2 * FIRST_PAUSE_MS, stop);
+  if (now() - began < OVER_HTTP_MS / 2) await pause(2 * FIRST_PAUSE_MS, stop);
 }

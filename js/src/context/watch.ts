@@ -4,7 +4,7 @@ import type { ChangePage, WatchOptions } from "../full.js";
 import type { Calls } from "./calls.js";
 import * as check from "./checks.js";
 import { Stop, checkSignal } from "./lifetime.js";
-import { POLL_MS, now, outlasting, pace } from "./polling.js";
+import { now, outlasting, pace, pollMs } from "./polling.js";
 
 const METHOD = "storage.changes";
 
@@ -25,7 +25,8 @@ export function watch(calls: Calls, collection: string, options: WatchOptions | 
     if (stop.isStopped) return undefined;
     // Only a poll with a cursor can be made again without missing a change.
     if (params.after === "now") return started ?? calls.read(METHOD, { ...params });
-    return calls.read(METHOD, { ...params, waitMs: POLL_MS }, { waitMs: POLL_MS, stop });
+    const waitMs = pollMs(calls);
+    return calls.read(METHOD, { ...params, waitMs }, { waitMs, stop });
   }
 
   async function* pages(): AsyncIterableIterator<ChangePage> {

@@ -5,7 +5,7 @@ import type { Calls } from "../calls.js";
 import * as check from "../checks.js";
 import { invalid } from "../failures.js";
 import { Stop, checkSignal } from "../lifetime.js";
-import { POLL_MS, after, now, outlasting, pace } from "../polling.js";
+import { after, now, outlasting, pace, pollMs } from "../polling.js";
 import { Leases } from "./leases.js";
 import { BATCH, Window, needsCare } from "./window.js";
 
@@ -107,7 +107,7 @@ export async function consume(calls: Calls, queue: string, handler: Handler, opt
       for (let free = Math.min(concurrency - running, waiting.length); free > 0; free--) void work();
       watchForStall();
       if (messages.length === 0 && waitMs > 0) await pace(began, stop);
-      waitMs = messages.length > 0 ? 0 : POLL_MS;
+      waitMs = messages.length > 0 ? 0 : pollMs(calls);
     }
   }
 

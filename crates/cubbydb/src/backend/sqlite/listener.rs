@@ -12,7 +12,7 @@ use super::turns::Turns;
 use crate::backend::{Heard, Listener};
 use crate::timer::sleep;
 
-const INTERVAL: Duration = Duration::from_millis(20);
+const INTERVAL: Duration = Duration::from_millis(30);
 
 pub(super) struct DataVersion {
     pub(super) writer: Weak<Turns>,
