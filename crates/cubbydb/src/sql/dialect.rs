@@ -101,7 +101,7 @@ pub(crate) trait Dialect: Schema + Feeds + Inspect + Send + Sync {
     }
 
     /// Tests that an index bounds, in a form that meets the rows in the order in which they are stored.
-    fn in_stored_order(&self, tests: Vec<String>) -> Vec<String> {
+    fn in_stored_order(&self, _table: &Table, tests: Vec<String>) -> Vec<String> {
         tests
     }
 

@@ -21,7 +21,7 @@ impl Writes<'_> {
         let (reads, plan) = (self.reads(), Plan::matching(self.declared, conditions.clone()));
         let (source, mut tests) = reads.matches(binder, &plan);
         match reads.only_walk(&plan) {
-            Some(_) if plan.is_bounded() => tests = self.dialect.in_stored_order(tests),
+            Some(_) if plan.is_bounded() => tests = self.dialect.in_stored_order(self.table, tests),
             // A row that another writer changes meanwhile is tested again, but is not sought again.
             None if self.dialect.row_lock().is_some() => {
                 tests.extend(binder.conditions(self.table, conditions, &[]))

@@ -167,8 +167,12 @@ impl Dialect for PostgresDialect {
     }
 
     // Only a bitmap scan can serve an OR, and that visits each page once. The second arm finds nothing.
-    fn in_stored_order(&self, tests: Vec<String>) -> Vec<String> {
-        vec![format!("({} OR seq = (SELECT NULL::bigint))", all(&tests))]
+    // But it leaves the entries of deleted rows for each later call to visit again, until a vacuum. The
+    // plain scan for the first match marks those before it as dead.
+    fn in_stored_order(&self, table: &Table, tests: Vec<String>) -> Vec<String> {
+        let (table, tests) = (table.name(), all(&tests));
+        let first = format!("EXISTS (SELECT 1 FROM {table} WHERE {tests})");
+        vec![format!("({tests} OR seq = (SELECT NULL::bigint))"), first]
     }
 
     fn for_each(&self, rows: &str, table: &str, test: &str) -> String {
