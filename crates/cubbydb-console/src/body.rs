@@ -12,6 +12,9 @@ use http_body::{Frame, SizeHint};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
 use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+
+use crate::reply::failure;
 
 pub(crate) type Parts = BoxStream<'static, Result<Bytes>>;
 
@@ -29,15 +32,23 @@ impl Body {
     }
 }
 
-/// What some work sends. The work runs only while the stream is read, and ends when that is dropped.
+/// What some work sends. The work ends when the stream is dropped.
+///
+/// It has a task of its own, and so waits for a reader only in `send`. Paused anywhere else, it would keep
+/// the operator's turn at the database for as long as nobody read.
 pub(crate) fn piped<F>(work: impl FnOnce(mpsc::Sender<Bytes>) -> F) -> Parts
 where
     F: Future<Output = Result<()>> + Send + 'static,
 {
     let (sender, mut receiver) = mpsc::channel(1);
     let sent = stream::poll_fn(move |context| receiver.poll_recv(context)).map(Ok);
-    let failure = stream::once(work(sender)).filter_map(|done| future::ready(done.err().map(Err)));
-    stream::select(sent, failure).boxed()
+    let mut task = JoinSet::new();
+    task.spawn(work(sender));
+    let ended = stream::poll_fn(move |context| task.poll_join_next(context));
+    let failed = ended
+        .map(|ended| ended.map_err(failure)?)
+        .filter_map(|done| future::ready(done.err().map(Err)));
+    sent.chain(failed).boxed()
 }
 
 impl http_body::Body for Body {
