@@ -96,7 +96,7 @@ async fn a_right_checksum_does_not_excuse_wrong_lines(_: Backend) {
     let text = unzipped(&good().await);
     assert_eq!(restored(&sealed(&text)).await.unwrap(), sample::RECORDS);
     for (from, to, words) in [
-        (r#"["sku"]"#, r#"["sku')--"]"#, "field name"),
+        (r#"["sku"]"#, r#"["sku')--"]"#, "must be names joined by dots"),
         (r#""id":"removed""#, r#""id":"$unfinished""#, "plugin id"),
         (r#""id":"removed""#, r#""id":"@acme/shop""#, "not in order"),
         (r#"{"collection":{"name":"old""#, r#"{"collection":{"name":"other""#, "not in order"),
