@@ -16,7 +16,7 @@ pub(crate) mod unfinished;
 
 pub(crate) use change::fence;
 pub(crate) use edit::{Builds, Edit, change};
-#[cfg(feature = "archive")]
+#[cfg(any(feature = "archive", feature = "operator"))]
 pub(crate) use owner::{HOST, KV};
 pub(crate) use owner::{HOST_TABLE, Owner, TableName};
 pub(crate) use read::Catalog;
