@@ -26,9 +26,9 @@ if(isUnordered)return send();if(waitMs===void 0)return run(send);const started=r
 reply.catch(()=>{});lifetime?.hold(reply);return{reply}});return Promise.resolve(started).then(({reply})=>reply)}var MESSAGE_BYTES=32*
 1024*1024;function calls(send,lifetime){async function call(method,params,writes,manner){const message2=`{"jsonrpc":"2.0\
 ","id":1,"method":"${method}","params":${encode(params)}}`;if(message2.length>MESSAGE_BYTES){throw overLimit(`over the l\
-imit of ${MESSAGE_BYTES} bytes in a message (32 MiB)`)}const reply=await send(message2,writes,{method,params,...manner});
-if(reply.error)throw fromWire(reply.error);return reply.result}return{read:(method,params,manner)=>call(method,params,false,
-manner),write:(method,params,manner)=>call(method,params,true,manner),lifetime}}var BOUNDS=["gt","gte","lt","lte"];var FIELD_LISTS=["unset","groupBy","sum","avg","min","max"];function isPlain2(value){
+imit of ${MESSAGE_BYTES} bytes in a message (32 MiB)`)}const reply=await send(message2,writes,manner?{method,params,...manner}:
+{method,params});if(reply.error)throw fromWire(reply.error);return reply.result}return{read:(method,params,manner)=>call(
+method,params,false,manner),write:(method,params,manner)=>call(method,params,true,manner),lifetime}}var BOUNDS=["gt","gte","lt","lte"];var FIELD_LISTS=["unset","groupBy","sum","avg","min","max"];function isPlain2(value){
 if(typeof value!=="object"||value===null)return false;const prototype=Object.getPrototypeOf(value);if(prototype===null||
 prototype===Object.prototype)return true;return Object.getPrototypeOf(prototype)===null&&Object.keys(prototype).length===
 0}function plain(value,what,check){if(!isPlain2(value))throw invalid(`${what} must be a plain object, not ${describe(value)}`);

@@ -71,7 +71,7 @@ export function calls(send: Send, lifetime?: Lifetime): Calls {
     if (message.length > MESSAGE_BYTES) {
       throw overLimit(`over the limit of ${MESSAGE_BYTES} bytes in a message (32 MiB)`);
     }
-    const reply = await send(message, writes, { method, params, ...manner });
+    const reply = await send(message, writes, manner ? { method, params, ...manner } : { method, params });
     if (reply.error) throw fromWire(reply.error);
     return reply.result as T;
   }

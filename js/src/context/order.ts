@@ -62,7 +62,6 @@ function messageIds({ id, ids, messages }: Params): unknown[] {
  * calls that name ids are a kind of their own: a `send` must not overtake the `ack` that frees its id.
  */
 function joinQueues(join: Join, owner: string, steps: Partial<Call>[], writes: boolean): void {
-  if (steps.length === 0) return;
   const kinds = new Map<string, Mode>();
   for (const { method, params = {} } of steps) {
     const [name, ids] = [`${owner} ${params["queue"]}`, messageIds(params)];
@@ -98,7 +97,7 @@ export class Order {
         join(own, "shared");
         const steps = call.method === "atomic" ? widestFirst(call.params["steps"] as Partial<Call>[]) : [call];
         // The bridge refuses a malformed step, but only once its turn has come.
-        joinQueues(join, owner, steps.filter(isOnQueue), writes);
+        if (steps.some(isOnQueue)) joinQueues(join, owner, steps.filter(isOnQueue), writes);
         for (const step of steps) if (!isOnQueue(step)) joinCollection(join, step, writes);
       };
       return inTurn((work) => this.#lanes.run(claims, work), call, () => send(message, writes, call), this.lifetime);
