@@ -1,21 +1,26 @@
 //! Files in each released format, which every later release must open whole.
 //!
-//! `fixtures/vN.db`, `vN.sql` and `vN.cubby` hold what [`sample::fill`] stores, on SQLite, on PostgreSQL
-//! and as a backup, and are never made again. For a new format, `CUBBYDB_WRITE_FIXTURES=N` writes the
-//! first and the last. For the second, restore that backup into a schema `fixture` and run `pg_dump`.
+//! `fixtures/vN.db`, `vN.sql` and `vN.cubby` hold the same records, on SQLite, on PostgreSQL and as a
+//! backup, and are never made again. Format 1 has what [`sample::fill`] stores, and format 2 adds [`desk::fill`].
+//!
+//! For a new format, have [`write_fixtures`] add what it brings. Then run the SQLite case of
+//! `each_released_database_opens_whole` with `CUBBYDB_WRITE_FIXTURES=1`, PostgreSQL running and `pg_dump` on the path.
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use cubbydb::ErrorKind::{self, Unsupported};
 use cubbydb::archive::{self, Transfer};
-use cubbydb::{Query, Store, field};
+use cubbydb::{Query, Quota, Store, field};
 use serde_json::Value;
 
 use crate::backends::{Backend, Database, connect};
-use crate::sample::{self, RECORDS, assert_fails};
+use crate::desk;
+use crate::sample::{self, assert_fails};
 
-const FORMATS: [&str; 1] = ["1"];
+/// Each with its count of records.
+const FORMATS: [(i64, u64); 2] = [(1, sample::RECORDS), (2, sample::RECORDS + desk::RECORDS)];
 const CURRENT: i64 = 2;
 
 crate::trials! {
@@ -28,29 +33,50 @@ crate::trials! {
     crate::any => [each_released_backup_is_restored_whole],
 }
 
-fn fixture(format: &str, extension: &str) -> PathBuf {
+fn fixture(format: i64, extension: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/v{format}.{extension}"))
 }
 
-async fn write_fixtures(format: &str) {
-    assert!(!fixture(format, "db").exists(), "a released fixture is never replaced");
-    let (database, store) = sample::filled(Backend::Sqlite).await;
-    archive::backup(&store, fixture(format, "cubby"), &Transfer::new()).await.unwrap();
-    store.compact().await.unwrap();
+async fn schema(database: &Database) -> String {
+    let client = connect(&database.url()).await;
+    client.query_one("SELECT current_schema()::text", &[]).await.unwrap().get(0)
+}
+
+/// Makes the current format's from the last one's.
+async fn write_fixtures() {
+    let file = |extension| fixture(CURRENT, extension);
+    assert!(!file("db").exists(), "a released fixture is never replaced");
+    let database = released(Backend::Sqlite, CURRENT - 1).await;
+    let options = sample::options().quota("desk", Quota::new().max_records(1000));
+    let store = Store::open_with(&database.url(), options.clone().clock(sample::clock())).await;
+    let store = store.unwrap();
+    desk::fill(&store).await;
+    archive::backup(&store, file("cubby"), &Transfer::new()).await.unwrap();
     store.close().await.unwrap();
-    fs::copy(database.url(), fixture(format, "db")).unwrap();
+    fs::copy(database.url(), file("db")).unwrap();
+
+    let database = Backend::Postgres.create().await;
+    let store = Store::open_with(&database.url(), options.receiving(true)).await.unwrap();
+    sample::restore(&file("cubby"), &store, &Transfer::new()).await.unwrap();
+    desk::leave_traces(&store).await;
+    let schema = schema(&database).await;
+    let arguments = ["--column-inserts", "--no-owner", "--schema", &schema, &database.url()];
+    let dump = Command::new("pg_dump").args(arguments).output().unwrap();
+    assert!(dump.status.success(), "{dump:?}");
+    let dump = String::from_utf8(dump.stdout).unwrap().replace(&schema, "fixture");
+    // Its comments have the server's version, and what follows a backslash is for `psql`.
+    let is_sql = |line: &&str| !line.starts_with("--") && !line.starts_with('\\');
+    fs::write(file("sql"), dump.split_inclusive('\n').filter(is_sql).collect::<String>()).unwrap();
 }
 
 /// A database as that release left it.
-async fn released(backend: Backend, format: &str) -> Database {
+async fn released(backend: Backend, format: i64) -> Database {
     let database = backend.create().await;
     if backend == Backend::Sqlite {
         fs::copy(fixture(format, "db"), database.url()).unwrap();
         return database;
     }
-    let client = connect(&database.url()).await;
-    let schema: String =
-        client.query_one("SELECT current_schema()::text", &[]).await.unwrap().get(0);
+    let (client, schema) = (connect(&database.url()).await, schema(&database).await);
     let dump = fs::read_to_string(fixture(format, "sql")).unwrap();
     let dump =
         dump.replace("CREATE SCHEMA fixture;", "").replace("fixture.", &format!("{schema}."));
@@ -73,11 +99,20 @@ async fn assert_tokens_of_format_1_hold(store: &Store) {
     assert!(items.compare_and_delete("z", &revision).await.unwrap());
 }
 
-async fn each_released_database_opens_whole(backend: Backend) {
-    if let (Ok(format), Backend::Sqlite) = (std::env::var("CUBBYDB_WRITE_FIXTURES"), backend) {
-        write_fixtures(&format).await;
+async fn assert_whole(store: &Store, format: i64) {
+    if format >= 2 {
+        desk::assert_whole(store).await;
+        assert!(store.purge("desk").await.unwrap());
     }
-    for format in FORMATS {
+    sample::assert_whole(store).await;
+    assert_tokens_of_format_1_hold(store).await;
+}
+
+async fn each_released_database_opens_whole(backend: Backend) {
+    if backend == Backend::Sqlite && std::env::var_os("CUBBYDB_WRITE_FIXTURES").is_some() {
+        write_fixtures().await;
+    }
+    for (format, _) in FORMATS {
         let database = released(backend, format).await;
         let store = Store::open_with(&database.url(), sample::options()).await.unwrap();
         assert_eq!(database.sql("SELECT format FROM cubby_store").await, Some(CURRENT));
@@ -87,19 +122,20 @@ async fn each_released_database_opens_whole(backend: Backend) {
         let restored = sample::receiving(Backend::Memory).await.1;
         sample::restore(&fixture(format, "cubby"), &restored, &Transfer::new()).await.unwrap();
         assert_eq!(sample::contents(&store).await, sample::contents(&restored).await);
-        sample::assert_whole(&store).await;
-        assert_tokens_of_format_1_hold(&store).await;
+        if format >= 2 && backend == Backend::Sqlite {
+            desk::assert_feed_goes_on(&store).await;
+        }
+        assert_whole(&store, format).await;
     }
 }
 
 async fn each_released_backup_is_restored_whole(backend: Backend) {
-    for format in FORMATS {
+    for (format, records) in FORMATS {
         let (_database, store) = sample::receiving(backend).await;
         let restored = sample::restore(&fixture(format, "cubby"), &store, &Transfer::new()).await;
-        assert_eq!(restored.unwrap(), RECORDS);
+        assert_eq!(restored.unwrap(), records);
         assert_eq!(store.check().await.unwrap().problems, []);
-        sample::assert_whole(&store).await;
-        assert_tokens_of_format_1_hold(&store).await;
+        assert_whole(&store, format).await;
     }
 }
 
@@ -146,7 +182,7 @@ async fn what_a_release_does_not_know_in_the_catalog_is_refused_and_kept(backend
 }
 
 async fn an_upgrade_waits_for_a_long_read_without_holding_others_up(backend: Backend) {
-    let database = released(backend, "1").await;
+    let database = released(backend, 1).await;
     let backup = connect(&database.url()).await;
     backup.batch_execute("BEGIN; SELECT * FROM cubby_store").await.unwrap();
     let impatient = Store::open(&database.url_with("timeout_ms=1500")).await;

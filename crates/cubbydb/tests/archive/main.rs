@@ -5,6 +5,7 @@
 #[path = "../behaviour/backends.rs"]
 mod backends;
 mod damage;
+mod desk;
 mod emdash;
 mod expired;
 mod failures;

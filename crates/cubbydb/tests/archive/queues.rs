@@ -7,7 +7,7 @@ use cubbydb::{ErrorKind, Manifest, Message, Receive, Retries, Retry, Since, Stor
 use serde_json::{Value, json};
 
 use crate::backends::Backend;
-use crate::sample::{self, assert_fails, backed_up, restore};
+use crate::sample::{self, CENTURY, assert_fails, backed_up, restore};
 
 crate::trials! {
     crate::any => [
@@ -16,8 +16,6 @@ crate::trials! {
     ],
     crate::is_sqlite => [messages_are_listed_as_left_behind_by_a_handback_to_emdash],
 }
-
-const YEARS: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 
 fn shop(version: &str, queues: &[&str]) -> Manifest {
     let shop = Manifest::builder("shop").version(version).collection("docs", |c| c.changes());
@@ -33,7 +31,7 @@ async fn fill(store: &Store) -> String {
     for (id, deliveries, failures) in [("dead", 2, 2), ("leased", 1, 0), ("retried", 1, 1)] {
         mail.send(Message::new(0).id(id)).await.unwrap();
         for attempt in 0..deliveries {
-            let delivery = mail.receive(Receive::new().lease(YEARS)).await.unwrap().remove(0);
+            let delivery = mail.receive(Receive::new().lease(CENTURY)).await.unwrap().remove(0);
             if attempt < failures {
                 assert!(mail.retry(&delivery.receipt, Retry::new().error("no, é")).await.unwrap());
             } else {
@@ -41,7 +39,7 @@ async fn fill(store: &Store) -> String {
             }
         }
     }
-    mail.send_many([Message::new(1).id("new"), Message::new(2).delay(YEARS)]).await.unwrap();
+    mail.send_many([Message::new(1).id("new"), Message::new(2).delay(CENTURY)]).await.unwrap();
     store.load(shop("2.0.0", &["mail"])).await.unwrap();
     receipt
 }

@@ -18,7 +18,7 @@ use crate::backends::{Backend, Database};
 pub(crate) const KEY: &str = "the key that the tests encrypt with";
 pub(crate) const SECRET: &str = "hunter2";
 pub(crate) const ODD: &str = r#"{"z":1.50,"a":"\u0000 \"\\ é😀","n":9007199254740993}"#;
-const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
+pub(crate) const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
 /// What [`fill`] stores.
 pub(crate) const RECORDS: u64 = 16;
 
