@@ -13,7 +13,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::value::RawValue;
 
-use super::{Direction, Order, SortKey};
+use super::{Direction, SortKey};
 use crate::error::{Error, ErrorKind, Result};
 use crate::feed::Progress;
 use crate::json;
@@ -43,7 +43,7 @@ impl Position {
 pub(crate) struct Cursors<'a> {
     pub(crate) plugin: &'a str,
     pub(crate) collection: &'a str,
-    pub(crate) order: &'a Order,
+    pub(crate) order: &'a [(Term, Direction)],
 }
 
 /// What a cursor's text says.
@@ -88,7 +88,7 @@ impl Cursors<'_> {
                 .then_some((Match { score: f64::from_bits(score), sequence }, weights))
         };
         let refusal =
-            || refuse("the cursor is damaged, or comes from another collection or search");
+            || refuse_cursor("the cursor is damaged, or comes from another collection or search");
         self.unseal(&wanted.identity(), cursor).and_then(parse).ok_or_else(refusal)
     }
 
@@ -116,7 +116,7 @@ impl Cursors<'_> {
             Some(cursor).filter(|it| it.len() <= 1 << 20).and_then(|it| self.unseal(purpose, it));
         let parsed = payload.and_then(|payload| serde_json::from_slice(&payload).ok());
         parsed.ok_or_else(|| {
-            refuse("the cursor is damaged, or comes from another collection or call")
+            refuse_cursor("the cursor is damaged, or comes from another collection or call")
         })
     }
 
@@ -133,7 +133,8 @@ impl Cursors<'_> {
     }
 
     pub(crate) fn parse(&self, cursor: &str) -> Result<Cursor> {
-        let refusal = || refuse("the cursor is damaged, or comes from another collection or order");
+        let refusal =
+            || refuse_cursor("the cursor is damaged, or comes from another collection or order");
         self.decode(cursor).ok_or_else(refusal)
     }
 
@@ -146,7 +147,9 @@ impl Cursors<'_> {
     ) -> Result<Position> {
         let position = document.map(|document| self.position(sequence, document)).transpose()?;
         position.filter(|position| position.checksum() == keys).ok_or_else(|| {
-            refuse("the page ended at a value too large for a cursor, and that has since changed")
+            refuse_cursor(
+                "the page ended at a value too large for a cursor, and that has since changed",
+            )
         })
     }
 
@@ -185,6 +188,6 @@ impl Cursors<'_> {
     }
 }
 
-fn refuse(message: &str) -> Error {
+pub(crate) fn refuse_cursor(message: &str) -> Error {
     Error::new(ErrorKind::InvalidCursor, message).with_suggestion("start again without one")
 }

@@ -21,7 +21,7 @@ pub use aggregate::Aggregate;
 pub(crate) use aggregate::{Measure, Summary};
 pub(crate) use condition::Condition;
 pub(crate) use conditions::Conditions;
-pub(crate) use cursor::{Cursor, Cursors, Position};
+pub(crate) use cursor::{Cursor, Cursors, Position, refuse_cursor};
 pub use explain::Explanation;
 pub use filter::{Field, Filter, Operand, field};
 pub(crate) use notation::{integer, limit};

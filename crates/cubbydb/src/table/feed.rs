@@ -7,7 +7,7 @@ use crate::backend::Rows;
 use crate::error::{Error, ErrorKind, Result};
 use crate::feed::{Head, Place, Progress, Snapshot};
 use crate::limits;
-use crate::query::{Cursors, Order};
+use crate::query::refuse_cursor;
 use crate::sql::BuiltFeed;
 
 /// Stands for a cursor, to skip the documents that are there.
@@ -38,9 +38,7 @@ impl Handle {
     ) -> Result<(Changed, String, bool)> {
         self.bound.declaration.check_changes()?;
         self.check_direct("a change feed cannot be read")?;
-        let (plugin, collection) =
-            (self.bound.owner.plugin_id().unwrap_or_default(), self.bound.declaration.name());
-        let cursors = Cursors { plugin, collection, order: &Order::new() };
+        let cursors = self.cursors(&[]);
         let mut progress = after
             .filter(|after| *after != NOW)
             .map(|after| cursors.parse_progress(after))
@@ -100,8 +98,7 @@ impl Handle {
         let (head, last_sequence) = head(&rows)?;
         if progress.as_ref().is_some_and(|progress| !progress.fits(&head)) {
             let message = "the cursor is from before a restore, or from before deletions that are no longer remembered";
-            return Err(Error::new(ErrorKind::InvalidCursor, message)
-                .with_suggestion("start again without one"));
+            return Err(refuse_cursor(message));
         }
         let (changed, last) = self.take_changes(&rows, size).await?;
         let Some(mut progress) = progress else {

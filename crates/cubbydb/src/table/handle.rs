@@ -9,6 +9,8 @@ use super::{BoundTable, Route, Waiting, apply};
 use crate::backend::{Effort, Read, Rows};
 use crate::error::{Error, ErrorKind, Quoted, Result};
 use crate::key::{Key, Revision};
+use crate::manifest::Term;
+use crate::query::{Cursors, Direction};
 use crate::sql::read::Reads;
 use crate::write::{Effect, Step};
 
@@ -29,6 +31,12 @@ impl Handle {
 
     pub(crate) async fn read(&self, build: impl Fn(&Reads<'_>) -> Read) -> Result<Rows> {
         self.bound.read(&self.route, Some(self.bound.database.now()), build).await
+    }
+
+    /// The cursors of one order of this table. Those of a search or a feed have none.
+    pub(crate) fn cursors<'a>(&'a self, order: &'a [(Term, Direction)]) -> Cursors<'a> {
+        let plugin = self.bound.owner.plugin_id().unwrap_or_default();
+        Cursors { plugin, collection: self.bound.declaration.name(), order }
     }
 
     /// A document's `data`, and then the `other` columns. One that proves huge is read as a large call.

@@ -22,10 +22,8 @@ impl Handle {
         mut each: impl FnMut(&str, &str) -> Result<()>,
     ) -> Result<Option<String>> {
         let (mut size, asked, cursor) = (query.page_size(), query.limit, query.cursor.take());
-        let (declaration, plugin) =
-            (&self.bound.declaration, self.bound.owner.plugin_id().unwrap_or_default());
-        let query = query.resolve(declaration)?;
-        let cursors = Cursors { plugin, collection: declaration.name(), order: &query.order };
+        let query = query.resolve(&self.bound.declaration)?;
+        let cursors = self.cursors(&query.order);
         let position = match cursor {
             Some(cursor) => Some(self.position(&cursors, &cursor).await?),
             None => None,
@@ -38,7 +36,7 @@ impl Handle {
             plan = sought;
         }
         if asked > Some(size) {
-            self.warn_of_high_limit(plugin);
+            self.warn_of_high_limit(cursors.plugin);
         }
 
         // One row more than the page tells whether another page follows.

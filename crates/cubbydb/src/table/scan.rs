@@ -195,9 +195,7 @@ impl Scan {
     }
 
     fn cursors(&self) -> Cursors<'_> {
-        let bound = &self.handle.bound;
-        let plugin = bound.owner.plugin_id().unwrap_or_default();
-        Cursors { plugin, collection: bound.declaration.name(), order: &self.query.order }
+        self.handle.cursors(&self.query.order)
     }
 }
 

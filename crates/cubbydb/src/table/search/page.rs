@@ -9,7 +9,7 @@ use super::ranking::Gathered;
 use crate::backend::Row;
 use crate::error::Result;
 use crate::limits;
-use crate::query::{Cursors, Order, ResolvedSearch, Search};
+use crate::query::{ResolvedSearch, Search};
 use crate::sql::BuiltSearch;
 use crate::table::Handle;
 use crate::text::{Bag, Match};
@@ -45,10 +45,7 @@ impl Handle {
         cursor: Option<&str>,
         each: Each<'_, T>,
     ) -> Result<(Vec<T>, Option<String>)> {
-        let (plugin, collection) =
-            (self.bound.owner.plugin_id().unwrap_or_default(), self.bound.declaration.name());
-        let (cursors, wanted) =
-            (Cursors { plugin, collection, order: &Order::new() }, Arc::clone(&search.wanted));
+        let (cursors, wanted) = (self.cursors(&[]), Arc::clone(&search.wanted));
         let after = cursor.map(|cursor| cursors.parse_match(&wanted, cursor)).transpose()?;
         if wanted.len() == 0 || search.conditions.match_nothing() {
             return Ok((Vec::new(), None));
