@@ -100,10 +100,16 @@ impl Handle {
     /// Makes ready for `what`, a transaction or an import. Inside a transaction it is refused, since
     /// it would wait for that one to end.
     pub(crate) async fn prepare_session(&self, what: &str) -> Result<()> {
+        self.check_direct(&format!("{what} cannot start"))?;
+        self.bound.prepare_session().await
+    }
+
+    /// Refuses, inside a transaction, what waits for other commits or follows them.
+    pub(crate) fn check_direct(&self, refusal: &str) -> Result<()> {
         if self.route.is_direct() {
-            return self.bound.prepare_session().await;
+            return Ok(());
         }
-        Err(Error::new(ErrorKind::Unsupported, format!("{what} cannot start inside a transaction")))
+        Err(Error::new(ErrorKind::Unsupported, format!("{refusal} inside a transaction")))
     }
 }
 

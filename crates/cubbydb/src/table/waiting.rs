@@ -7,7 +7,6 @@ use async_trait::async_trait;
 use futures_util::future::{BoxFuture, select};
 
 use super::Handle;
-use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::timer::within;
 
@@ -27,14 +26,6 @@ pub(super) struct Patience<'a> {
 }
 
 impl Handle {
-    /// Refuses, inside a transaction, what follows other commits.
-    pub(crate) fn check_direct(&self, refusal: &str) -> Result<()> {
-        if self.route.is_direct() {
-            return Ok(());
-        }
-        Err(Error::new(ErrorKind::Unsupported, format!("{refusal} inside a transaction")))
-    }
-
     /// A transaction never waits: it would hold its connection, and see nothing new.
     pub(super) fn patience(&self, wait: Duration) -> Option<Patience<'_>> {
         let end = Instant::now() + wait.min(Duration::from_millis(limits::WAIT_MS as u64));
