@@ -1,4 +1,4 @@
-//! The statements that sweeps and re-encryption run on a table.
+//! The statements that sweeps, re-encryption and the listener run on a table.
 
 use super::binder::runs;
 use super::read::by_ids;
@@ -6,6 +6,9 @@ use super::{Binder, Dialect, Table};
 use crate::backend::{Effort, Read, Statement};
 use crate::json::{self, Document};
 use crate::key::Key;
+
+/// The tables that one statement looks at. D1 allows it 100 columns.
+pub(crate) const TABLES: usize = 32;
 
 /// A row's id, the revision that it was seen with, and the id of a row that keeps it.
 type Unchanged<'a> = (&'a str, &'a str, Option<&'a str>);
@@ -86,12 +89,18 @@ impl Upkeep<'_> {
 
 /// One row, with the first expiry in each table, or null.
 pub(crate) fn first_expiries(tables: &[&Table]) -> Read {
-    let first = |(at, table): (usize, &&Table)| {
-        format!(
-            "(SELECT min(expires_at) FROM {} WHERE expires_at IS NOT NULL) AS t{at}",
-            table.name()
-        )
-    };
-    let columns: Vec<_> = tables.iter().enumerate().map(first).collect();
+    one_row(tables.iter().map(|table| {
+        format!("(SELECT min(expires_at) FROM {} WHERE expires_at IS NOT NULL)", table.name())
+    }))
+}
+
+/// One row, with the text that each table's probe gives, or `''`.
+pub(crate) fn probed(probes: &[(i64, String)]) -> Read {
+    one_row(probes.iter().map(|(_, probe)| format!("coalesce({probe}, '')")))
+}
+
+/// A column for each of at most [`TABLES`] values.
+fn one_row(values: impl Iterator<Item = String>) -> Read {
+    let columns: Vec<_> = values.enumerate().map(|(at, it)| format!("{it} AS t{at}")).collect();
     Read::new(vec![format!("SELECT {}", columns.join(", ")).into()], Effort::Small)
 }

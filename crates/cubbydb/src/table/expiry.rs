@@ -11,8 +11,6 @@ use crate::sql::upkeep::{self, Upkeep};
 
 /// The rows that one statement removes, so that other writers get their turn.
 const BATCH: usize = 512;
-/// The tables that one statement looks at. D1 allows it 100 columns.
-const TABLES: usize = 32;
 
 /// Removes the records that have expired by `now`, or only counts them. Gives their number.
 /// Change feeds forget their old deletions at the same time.
@@ -43,7 +41,7 @@ pub(super) async fn earliest<'c>(
     // A restore counts the rows that it has staged.
     let tables = catalog.tables().filter(|(owner, ..)| !matches!(owner, Owner::Incoming(_)));
     let (tables, mut found) = (Vec::from_iter(tables.map(|(.., table)| table)), Vec::new());
-    for some in tables.chunks(TABLES) {
+    for some in tables.chunks(upkeep::TABLES) {
         match database.backend.read(upkeep::first_expiries(some)).await {
             // One has been purged since the catalog was read, so each has to be asked by itself.
             Err(Fault::MissingTable) => found.extend(some.iter().map(|table| (*table, i64::MIN))),

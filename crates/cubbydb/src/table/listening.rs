@@ -7,14 +7,12 @@ use tokio::sync::watch;
 use tracing::instrument::WithSubscriber;
 
 use super::BoundTable;
-use crate::backend::{Effort, Heard, Listener, Read};
+use crate::backend::{Heard, Listener};
 use crate::database::Database;
-use crate::sql::Table;
+use crate::sql::{Table, upkeep};
 
 /// How long the task outlasts the last wait, since a long poll is mostly followed by another.
 const LINGER: Duration = Duration::from_secs(10);
-/// The tables that one statement looks at. D1 allows it 100 columns.
-const TABLES: usize = 32;
 
 impl BoundTable {
     /// Changes after each later commit to this table that changes `probe`, whoever makes it.
@@ -57,12 +55,8 @@ async fn listen(database: Weak<Database>, mut listener: Box<dyn Listener>) {
 
 /// A probe that fails wakes its waiters, who then learn what is wrong.
 async fn probe(database: &Database) {
-    for some in database.commits.probes().chunks(TABLES) {
-        let column =
-            |(at, (_, probe)): (usize, &(_, String))| format!("coalesce({probe}, '') AS t{at}");
-        let columns: Vec<_> = some.iter().enumerate().map(column).collect();
-        let read = Read::new(vec![format!("SELECT {}", columns.join(", ")).into()], Effort::Small);
-        let rows = database.backend.read(read).await.ok();
+    for some in database.commits.probes().chunks(upkeep::TABLES) {
+        let rows = database.backend.read(upkeep::probed(some)).await.ok();
         for (at, (table, _)) in some.iter().enumerate() {
             let value = rows.as_ref().and_then(|rows| rows.first()?.text(at).ok());
             database.commits.note(*table, value.map(str::to_owned));
