@@ -15,6 +15,8 @@ pub(crate) struct Engine {
     pub(crate) gives_rows_on_demand: bool,
     /// It takes a sort key from an index that has it, without reading the row.
     pub(crate) reads_index_alone: bool,
+    /// One transaction writes at a time, so a feed's positions commit in order.
+    pub(crate) commits_in_order: bool,
     /// One upsert may meet the same id twice.
     pub(crate) upserts_repeated_ids: bool,
     /// Assigning a row's `seq` moves the row, which costs more than a rare second try does.

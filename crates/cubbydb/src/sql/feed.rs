@@ -6,7 +6,7 @@
 
 use super::binder::union_all;
 use super::objects::Object;
-use super::page::SMALL;
+use super::page::{SMALL, WITHHELD};
 use super::read::Reads;
 use super::{Binder, BuiltFeed, Table};
 use crate::backend::{Effort, Read, Statement};
@@ -20,7 +20,7 @@ pub(crate) trait Feeds {
     /// The feed's table of one row, its table of marks, and then their indexes and triggers.
     fn feed(&self, table: &Table, feed: &BuiltFeed) -> Vec<Object>;
 
-    /// The column of a mark that has its position. Where it is `mark`, positions commit in order.
+    /// The column of a mark that has its position.
     fn position_column(&self) -> &'static str;
 
     /// An expression for the statement's snapshot, in the notation that `Snapshot` parses.
@@ -58,7 +58,7 @@ impl Table {
 }
 
 /// A read of a feed gives rows of two numbers, an id and a document. A document is null if it is gone,
-/// and `#` if it is large. One row has no first number, and then the table's last sequence, the epoch,
+/// and [`WITHHELD`] if large. One row has no first number, and then the table's last sequence, the epoch,
 /// and the horizon and two snapshots between spaces.
 impl Reads<'_> {
     fn with_head(&self, binder: Binder<'_>, feed: &BuiltFeed, rows: Option<String>) -> Read {
@@ -76,7 +76,10 @@ impl Reads<'_> {
     }
 
     fn small_data(&self) -> String {
-        format!("CASE WHEN {} <= {SMALL} THEN data ELSE '#' END", self.dialect.size("data"))
+        format!(
+            "CASE WHEN {} <= {SMALL} THEN data ELSE '{WITHHELD}' END",
+            self.dialect.size("data")
+        )
     }
 
     pub(crate) fn feed_head(&self, feed: &BuiltFeed) -> Read {

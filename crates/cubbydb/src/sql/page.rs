@@ -10,8 +10,8 @@ use crate::query::{Direction, Order, Plan, Seek};
 
 /// A page of documents up to this size never passes [`limits::PAGE_BYTES`].
 pub(super) const SMALL: usize = limits::PAGE_BYTES / (limits::PAGE_ITEMS + 1) - limits::KEY_BYTES;
-/// Starts the size that stands in for a larger document. No JSON starts with it.
-const WITHHELD: char = '#';
+/// Stands in for a larger document, in a page followed by its size. No JSON starts with it.
+pub(crate) const WITHHELD: &str = "#";
 
 /// The first `rows` documents that a plan finds.
 pub(crate) struct Page<'a> {

@@ -9,6 +9,7 @@ use crate::feed::{Head, Place, Progress, Snapshot};
 use crate::limits;
 use crate::query::refuse_cursor;
 use crate::sql::BuiltFeed;
+use crate::sql::page::WITHHELD;
 
 /// Stands for a cursor, to skip the documents that are there.
 pub(crate) const NOW: &str = "now";
@@ -112,7 +113,7 @@ impl Handle {
             None => progress.advance(
                 head.now,
                 last,
-                self.bound.database.dialect.position_column() == "mark",
+                self.bound.database.dialect.engine().commits_in_order,
             ),
         }
         let has_more = last.is_some()
@@ -135,7 +136,7 @@ impl Handle {
             }
             let id = row.text(2)?;
             let text = match row.text(3).ok() {
-                Some("#") => Box::pin(self.get(id, |text| Ok(text.to_owned()))).await?,
+                Some(WITHHELD) => Box::pin(self.get(id, |text| Ok(text.to_owned()))).await?,
                 text => text.map(str::to_owned),
             };
             bytes += id.len() + text.as_ref().map_or(0, String::len);

@@ -35,6 +35,7 @@ const ENGINE: Engine = Engine {
     list_bytes: 64 << 20,
     gives_rows_on_demand: false,
     reads_index_alone: false,
+    commits_in_order: false,
     upserts_repeated_ids: false,
     avoids_assigning_seq: false,
     counts_before_clearing: false,

@@ -36,6 +36,7 @@ pub(crate) const SQLITE: SqliteDialect = SqliteDialect {
         list_bytes: 8 << 20,
         gives_rows_on_demand: true,
         reads_index_alone: true,
+        commits_in_order: true,
         upserts_repeated_ids: true,
         avoids_assigning_seq: true,
         counts_before_clearing: true,
