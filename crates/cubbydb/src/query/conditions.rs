@@ -100,6 +100,11 @@ impl Conditions {
         self.terms.len() + self.further.len() + self.choices.len()
     }
 
+    /// How many values and ranges they hold in all, also those of branches.
+    pub(super) fn values(&self) -> usize {
+        self.everywhere().map(|(_, condition)| condition.intervals().len()).sum()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.len() == 0
     }

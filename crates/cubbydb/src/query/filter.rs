@@ -105,7 +105,7 @@ impl Filter {
         }
         limits::check(conditions.len(), limits::CALL_FIELDS, "fields in a filter")?;
         if in_branches > 0 {
-            let values = conditions.everywhere().map(|(_, it)| it.intervals().len()).sum();
+            let values = conditions.values();
             limits::check(values, limits::FILTER_VALUES, "values in a filter with \"$or\"")?;
         }
         Ok(conditions)

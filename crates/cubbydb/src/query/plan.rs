@@ -86,12 +86,10 @@ impl<'a> ResolvedQuery<'a> {
 
     /// A query for each branch of an `$or`, if an index narrows each more than it does the whole.
     pub(super) fn branches(&self) -> Option<Vec<Self>> {
-        let values =
-            || self.conditions.everywhere().map(|(_, it)| it.intervals().len()).sum::<usize>();
         self.conditions.choices.iter().enumerate().find_map(|(at, choice)| {
             let seeks = choice.len() * (self.order.len() + 1);
             // Each seek has its own copy of the conditions beside the choice.
-            if seeks > SEEKS || seeks * values() > limits::FILTER_VALUES {
+            if seeks > SEEKS || seeks * self.conditions.values() > limits::FILTER_VALUES {
                 return None;
             }
             let branches = Vec::from_iter(self.conditions.branches(at).map(|it| self.with(it)));
