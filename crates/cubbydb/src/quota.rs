@@ -5,7 +5,7 @@
 
 use crate::error::{Error, ErrorKind};
 
-/// The most that one plugin may store, in all its collections and its key-value store together.
+/// The most that one plugin may store, in its collections, queues and key-value store together.
 ///
 /// A write that would pass a cap fails with [`ErrorKind::QuotaExceeded`]. Deletes and writes that
 /// shrink always succeed, and expired records do not count. On PostgreSQL, concurrent writers may
@@ -42,7 +42,7 @@ impl Quota {
         Self { counts_indexes: true, ..self }
     }
 
-    /// Caps the number of documents and keys.
+    /// Caps the number of documents, messages and keys.
     pub fn max_records(self, records: u64) -> Self {
         Self { records: Some(records), ..self }
     }
