@@ -1,14 +1,14 @@
 //! The space that a store takes, and giving some of it back.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use tokio::time::{Instant, sleep};
 
 use crate::backend::Fault;
 use crate::database::Database;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sql::inspect;
+use crate::timer::sleep;
 
 /// Whoever else wants a table queues behind a rewrite that waits for it.
 const LONGEST_LOCK_WAIT: Duration = Duration::from_secs(5);

@@ -126,6 +126,18 @@ fn a_runtime_without_a_timer_is_enough() {
     });
 }
 
+#[test]
+fn a_compaction_waits_for_a_reader_on_a_runtime_without_a_timer() {
+    let file = File::new();
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+        let (store, docs) = file.open("?timeout_ms=500").await.unwrap();
+        docs.put("a", &json!({})).await.unwrap();
+        let reader = file.run("BEGIN");
+        reader.query_row("SELECT format FROM cubby_store", [], |_| Ok(())).unwrap();
+        assert_eq!(store.compact().await.unwrap_err().kind(), ErrorKind::Unavailable);
+    });
+}
+
 #[tokio::test]
 async fn closing_waits_for_writes_that_are_waiting_for_their_turn() {
     let file = File::new();
