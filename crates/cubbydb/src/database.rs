@@ -107,6 +107,12 @@ impl Database {
         }
     }
 
+    /// Keeps loads out until the result is dropped, on a backend where a load takes several writes.
+    pub(crate) async fn lock_catalog(&self) -> Result<Option<Box<dyn Send>>> {
+        let Some(online) = self.backend.online_indexes() else { return Ok(None) };
+        Ok(Some(online.lock().await?))
+    }
+
     /// Whether a loop that runs as long as the store does has no reason to fail with this.
     pub(crate) fn outlasts(&self, error: &Error) -> bool {
         error.is_retryable()

@@ -25,10 +25,7 @@ pub(crate) async fn reindex(database: &Arc<Database>) -> Result<u64> {
 async fn one(database: &Database, owner: &Owner, name: &TableName) -> Result<bool> {
     let backend = &database.backend;
     loop {
-        let _no_loads = match backend.online_indexes() {
-            Some(online) => Some(online.lock().await?),
-            None => None,
-        };
+        let _no_loads = database.lock_catalog().await?;
         let catalog = database.catalog(Some(owner)).await?;
         let Some((.., table)) = catalog.tables().find(|found| found.1 == name) else {
             return Ok(false);

@@ -58,10 +58,7 @@ pub(super) async fn compare(database: &Database, check: &mut Check) -> Result<Ca
 
 /// Both sides, with no load between them or half done.
 async fn read(database: &Database) -> Result<(Catalog, Schema)> {
-    let _no_loads = match database.backend.online_indexes() {
-        Some(online) => Some(online.lock().await?),
-        None => None,
-    };
+    let _no_loads = database.lock_catalog().await?;
     let (mut catalog, mut metered) =
         (database.catalog(None).await?, meters::metered(database).await?);
     loop {
