@@ -271,6 +271,19 @@ fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
+/// A variable of the environment. An empty one counts as unset.
+#[cfg(any(feature = "postgres", feature = "d1"))]
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|text| !text.is_empty())
+}
+
+/// Whether a host's name or address is this machine's own.
+#[cfg(any(feature = "postgres", feature = "d1"))]
+fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
+    host == "localhost" || address.is_ok_and(|address| address.is_loopback())
+}
+
 fn closed() -> Fault {
     Error::new(ErrorKind::Failure, "the store is closed").into()
 }

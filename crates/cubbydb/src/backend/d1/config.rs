@@ -1,12 +1,11 @@
 //! From a `d1://ACCOUNT/DATABASE` URL and the environment to an HTTP client.
 
-use std::net::IpAddr;
 use std::time::Duration;
 
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use reqwest::{Client, Url, redirect, retry};
 
-use crate::backend::{Tuning, root_cause, url};
+use crate::backend::{Tuning, is_loopback, root_cause, url, variable};
 use crate::error::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -16,16 +15,6 @@ pub(crate) struct Settings {
     authorization: HeaderValue,
     timeout: Duration,
     pub(super) retries: u32,
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}
-
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default();
-    host == "localhost"
-        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 impl Settings {
@@ -61,7 +50,7 @@ impl Settings {
         let endpoint = Url::parse(&endpoint.unwrap_or_else(cloudflare))
             .map_err(|cause| Error::config(format!("the endpoint is not a URL: {cause}")))?;
         if !(endpoint.scheme() == "https"
-            || (endpoint.scheme() == "http" && is_loopback(&endpoint)))
+            || (endpoint.scheme() == "http" && endpoint.host_str().is_some_and(is_loopback)))
         {
             return Err(Error::config(
                 "the endpoint must use https unless it is on this machine, since it is sent the token",

@@ -15,7 +15,6 @@ mod sharing;
 mod tls;
 mod values;
 
-use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -30,7 +29,7 @@ use tokio_postgres::config::{Config, Host};
 
 use super::{
     Backend, Capacity, Effort, Executor, Fault, Listener, OnlineIndexes, Read, Rows, Session,
-    Statement, Written, closed,
+    Statement, Written, closed, is_loopback,
 };
 use crate::backoff::Backoff;
 use crate::error::{Error, ErrorKind};
@@ -133,9 +132,7 @@ impl Backend for Postgres {
     fn capacity(&self) -> Capacity {
         let Settings { hosts, pool_size, .. } = &self.server.settings;
         let is_local = |host: &Host| match host {
-            Host::Tcp(name) => {
-                name == "localhost" || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-            }
+            Host::Tcp(name) => is_loopback(name),
             #[cfg(unix)]
             Host::Unix(_) => true,
         };

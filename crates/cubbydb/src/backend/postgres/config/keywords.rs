@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use tokio_postgres::Config;
 use tokio_postgres::config::Host;
 
-use crate::backend::{root_cause, url};
+use crate::backend::{root_cause, url, variable};
 use crate::error::{Error, Result};
 
 /// Each gives the keyword that the URL leaves out.
@@ -80,10 +80,6 @@ fn unescaped() -> Error {
 fn parse(url: &str, source: &str) -> Result<Config> {
     url.parse()
         .map_err(|cause| Error::config(format!("{source} cannot be used: {}", root_cause(&cause))))
-}
-
-pub(super) fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|text| !text.is_empty())
 }
 
 impl Keywords {

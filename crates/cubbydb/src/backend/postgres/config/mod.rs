@@ -12,7 +12,7 @@ use tokio_postgres::Config;
 use tokio_postgres::config::{LoadBalanceHosts, SslMode, SslNegotiation};
 
 use super::tls::Tls;
-use crate::backend::Tuning;
+use crate::backend::{Tuning, variable};
 use crate::error::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -112,7 +112,7 @@ fn for_driver(
     tls: &Tls,
 ) -> Result<(Config, Vec<Config>)> {
     let addresses = hosts::take(&mut keywords)?;
-    let password = password.or_else(|| keywords::variable("PGPASSWORD")).map(String::into_bytes);
+    let password = password.or_else(|| variable("PGPASSWORD")).map(String::into_bytes);
     let password = keywords.password.take().or(password);
     let passfile = keywords.take("passfile").map(|path| PathBuf::from(path.text));
     let passfile = passfile.or_else(|| default_file(".pgpass", "pgpass.conf"));
@@ -125,7 +125,7 @@ fn for_driver(
     }
     let common = keywords.into_driver_config()?;
 
-    let login = keywords::variable(if cfg!(windows) { "USERNAME" } else { "USER" });
+    let login = variable(if cfg!(windows) { "USERNAME" } else { "USER" });
     let user = common.get_user().or(login.as_deref()).unwrap_or_default();
     let configure = |address: &hosts::Address| {
         let mut config = common.clone();
