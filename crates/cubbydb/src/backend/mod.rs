@@ -254,7 +254,7 @@ pub(crate) trait OnlineIndexes: Sync {
 
     /// Applies statements that keep writers out of a table for a moment. While they wait for it, they
     /// step aside again and again, so that nobody queues behind them for long.
-    async fn between_writers(&self, statements: Vec<Statement>) -> Result<Written, Fault>;
+    async fn between_writers(&self, statements: Vec<Statement>) -> Result<(), Fault>;
 
     /// The name of every index on these tables, finished or not, and of every trigger, each with its table.
     async fn objects_on(&self, tables: Vec<String>) -> Result<Vec<(String, String)>, Fault>;

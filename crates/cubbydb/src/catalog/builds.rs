@@ -53,7 +53,7 @@ async fn build_and_switch(
     // From here on, triggers see to whatever is written.
     for objects in sides.chunk_by(|a, b| a.table == b.table) {
         let statements = objects.iter().flat_map(Object::statements).map(Statement::from);
-        online.between_writers(statements.collect()).await.map(drop)?;
+        online.between_writers(statements.collect()).await?;
     }
     for table in change.changed_tables() {
         for index in table.among(&sides) {
@@ -120,7 +120,7 @@ async fn drop_strays(
     }
     for (side, mut drops) in sides {
         drops.push(format!("DROP TABLE IF EXISTS {side}, {}", marks_of(side)));
-        online.between_writers(drops.into_iter().map(Statement::from).collect()).await.map(drop)?;
+        online.between_writers(drops.into_iter().map(Statement::from).collect()).await?;
     }
     Ok(())
 }

@@ -7,9 +7,7 @@ use postgres_protocol::escape::escape_identifier;
 use tokio::time::{Instant, sleep};
 
 use super::Postgres;
-use crate::backend::{
-    Effort, Executor, Fault, OnlineIndexes, Param, Read, Row, Statement, Written,
-};
+use crate::backend::{Effort, Executor, Fault, OnlineIndexes, Param, Read, Row, Statement};
 use crate::json;
 
 /// The advisory lock of a table that says that a build is on its way, from before its statement is sent
@@ -48,7 +46,7 @@ impl OnlineIndexes for Postgres {
         Ok(self.builds().await?.into_iter().map(|build| build.table).collect())
     }
 
-    async fn between_writers(&self, mut statements: Vec<Statement>) -> Result<Written, Fault> {
+    async fn between_writers(&self, mut statements: Vec<Statement>) -> Result<(), Fault> {
         statements.insert(0, format!("SET LOCAL lock_timeout = {}", WAIT.as_millis()).into());
         let start = Instant::now();
         loop {
@@ -58,7 +56,7 @@ impl OnlineIndexes for Postgres {
                 {
                     sleep(4 * WAIT).await;
                 }
-                written => return written,
+                written => return written.map(drop),
             }
         }
     }
