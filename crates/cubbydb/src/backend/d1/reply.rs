@@ -42,7 +42,7 @@ impl Failed {
 
     fn into_fault(self, kind: ErrorKind, unanswered: &str) -> Fault {
         match self {
-            Self::Refused(_) => Error::corrupt("a stored document is not valid JSON").into(),
+            Self::Refused(_) => sqlite::errors::malformed_document().into(),
             Self::NotApplied(fault) => fault,
             Self::Busy(error) => error.into(),
             Self::Unanswered(cause) => Error::new(kind, format!("{unanswered}: {cause}")).into(),

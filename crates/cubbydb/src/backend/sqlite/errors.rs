@@ -15,6 +15,10 @@ pub(crate) fn row_too_large() -> Error {
     limits::exceeded(limits::D1_ROW_BYTES, "bytes in a row of D1, whose limit is 2 MB")
 }
 
+pub(crate) fn malformed_document() -> Error {
+    Error::corrupt("a stored document is not valid JSON")
+}
+
 /// The faults that only the message tells apart. D1 passes on the same messages.
 pub(crate) fn classify(message: &str) -> Option<Fault> {
     if let Some((_, rest)) = message.split_once("UNIQUE constraint failed: index '") {
@@ -29,7 +33,7 @@ pub(crate) fn classify(message: &str) -> Option<Fault> {
     } else if message.contains(ROW_TOO_LARGE) {
         Some(row_too_large().into())
     } else if message.contains("malformed JSON") {
-        Some(Error::corrupt("a stored document is not valid JSON").into())
+        Some(malformed_document().into())
     } else {
         Obstacle::quoted_in(message).map(Fault::Obstacle)
     }

@@ -10,7 +10,8 @@ use super::{Settings, connection};
 use crate::backend::Fault;
 use crate::error::{Error, ErrorKind};
 
-const FLAGS: OpenFlags = OpenFlags::SQLITE_OPEN_READ_WRITE.union(OpenFlags::SQLITE_OPEN_NO_MUTEX);
+pub(super) const FLAGS: OpenFlags =
+    OpenFlags::SQLITE_OPEN_READ_WRITE.union(OpenFlags::SQLITE_OPEN_NO_MUTEX);
 
 /// The writer's connection, and the path for other connections to open.
 pub(super) fn open(settings: &Settings) -> Result<(Connection, Option<PathBuf>), Fault> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::Connection;
 use tokio::sync::Semaphore;
 
 use super::identity::Identity;
@@ -101,8 +101,7 @@ impl Readers {
 
     fn connect(&self) -> Result<Connection, Fault> {
         self.files.check()?;
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection = Connection::open_with_flags(self.files.path(), flags)?;
+        let connection = Connection::open_with_flags(self.files.path(), file::FLAGS)?;
         connection.busy_timeout(self.settings.timeout)?;
         let connection = connection::configure(connection)?;
         // It may checkpoint. This also loads the schema, which no brief read should have to.
