@@ -234,7 +234,7 @@ pub(crate) trait Backend: Executor {
 /// Sizes in bytes.
 pub(crate) struct Files {
     pub(crate) data: u64,
-    pub(crate) log: Option<u64>,
+    pub(crate) wal: Option<u64>,
 }
 
 /// A database that builds and drops indexes while others write.

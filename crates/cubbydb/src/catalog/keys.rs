@@ -1,8 +1,8 @@
 //! Which tables take their sort keys from the writer.
 //!
 //! One of format 1, or made without indexes, has the database generate them until a load hands that over.
-//! Either kind
-//! is right for any writer, so one that cannot be changed now is only slower until a later load.
+//! Either kind is right for any writer, so one that cannot be changed now is only slower until a later
+//! load.
 
 use std::collections::BTreeSet;
 

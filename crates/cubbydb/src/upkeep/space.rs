@@ -48,7 +48,7 @@ pub(crate) async fn disk(database: &Database) -> Result<Disk> {
         disk.free_bytes = rows.only()?.integer(1).ok().map(i64::unsigned_abs);
     }
     if let Some(files) = database.backend.files().await? {
-        (disk.bytes, disk.log_bytes) = (files.data + files.log.unwrap_or(0), files.log);
+        (disk.bytes, disk.log_bytes) = (files.data + files.wal.unwrap_or(0), files.wal);
     }
     Ok(disk)
 }

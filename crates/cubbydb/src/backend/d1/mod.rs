@@ -155,7 +155,7 @@ impl Backend for D1 {
 
     async fn files(&self) -> Result<Option<Files>, Fault> {
         let answer = self.post(&["SELECT 1".to_owned().into()]).await.map_err(Failed::of_read)?;
-        Ok(answer.size.map(|data| Files { data, log: None }))
+        Ok(answer.size.map(|data| Files { data, wal: None }))
     }
 
     async fn close(&self) -> Result<(), Fault> {

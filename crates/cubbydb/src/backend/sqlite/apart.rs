@@ -29,6 +29,6 @@ pub(super) fn run(
 }
 
 pub(super) fn files(path: &Path) -> Files {
-    let (data, log) = file::lengths(path);
-    Files { data, log: Some(log) }
+    let (data, wal) = file::lengths(path);
+    Files { data, wal: Some(wal) }
 }

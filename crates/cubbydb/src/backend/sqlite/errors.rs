@@ -82,7 +82,7 @@ fn is_out_of_descriptors() -> bool {
     std::io::pipe().is_err()
 }
 
-/// A failed commit. One that could not write the log left nothing in it that counts; after any
+/// A failed commit. One that could not write the WAL left nothing in it that counts; after any
 /// other I/O error, such as a failed sync, recovery may still find the transaction whole.
 pub(super) fn of_commit(cause: rusqlite::Error) -> Fault {
     let in_doubt = cause.sqlite_error().is_some_and(|error| {

@@ -34,7 +34,7 @@ pub(super) fn open(settings: &Settings) -> Result<(Connection, Option<PathBuf>),
     let connection = admission.admit(&path, connect(&path, flags, settings)?)?;
     drop(admission);
     if settings.create {
-        use_log(&connection, settings)?;
+        use_wal(&connection, settings)?;
     }
     set_durability(&connection, settings)?;
     // The first read makes the files beside a new database.
@@ -75,7 +75,7 @@ pub(super) fn beside(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-/// The bytes in the file and in its log.
+/// The bytes in the file and in its WAL.
 pub(super) fn lengths(path: &Path) -> (u64, u64) {
     // Only metadata is read: closing a second descriptor would drop SQLite's locks on the file.
     let length = |path: &Path| fs::metadata(path).map_or(0, |file| file.len());
@@ -85,16 +85,16 @@ pub(super) fn lengths(path: &Path) -> (u64, u64) {
 /// SQLite notices missing pages, but reads a partial last page as zeros and a one-byte file as new.
 pub(super) fn check_length(connection: &Connection, path: &Path) -> Result<(), Fault> {
     let page: u32 = connection.pragma_query_value(None, "page_size", |row| row.get(0))?;
-    // While there is a log, a partial page is a checkpoint that was cut short and will be redone.
-    let (data, log) = lengths(path);
-    if !data.is_multiple_of(page.into()) && log == 0 {
+    // While there is a WAL, a partial page is a checkpoint that was cut short and will be redone.
+    let (data, wal) = lengths(path);
+    if !data.is_multiple_of(page.into()) && wal == 0 {
         let cause = "the file is cut short or is not a SQLite database";
         return Err(Error::corrupt(cause).into());
     }
     Ok(())
 }
 
-fn use_log(connection: &Connection, settings: &Settings) -> Result<(), Fault> {
+fn use_wal(connection: &Connection, settings: &Settings) -> Result<(), Fault> {
     // Two processes that switch a new file at once get "busy" without the busy handler being asked.
     let mode: String = connection::retry_while_busy(settings.timeout, || {
         connection.pragma_update_and_check(None, "journal_mode", "WAL", |row| row.get(0))

@@ -226,7 +226,7 @@ impl Backend for Sqlite {
     }
 
     async fn close(&self) -> Result<(), Fault> {
-        // The writer goes last: the last connection to close folds the log into the file.
+        // The writer goes last: the last connection to close folds the WAL into the file.
         if let Some(readers) = &self.readers {
             readers.close().await;
         }
