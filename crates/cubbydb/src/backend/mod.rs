@@ -234,7 +234,7 @@ pub(crate) trait Backend: Executor {
 /// Sizes in bytes.
 pub(crate) struct Files {
     pub(crate) data: u64,
-    pub(crate) log: Option<u64>,
+    pub(crate) wal: Option<u64>,
 }
 
 /// A database that builds and drops indexes while others write.
@@ -254,7 +254,7 @@ pub(crate) trait OnlineIndexes: Sync {
 
     /// Applies statements that keep writers out of a table for a moment. While they wait for it, they
     /// step aside again and again, so that nobody queues behind them for long.
-    async fn between_writers(&self, statements: Vec<Statement>) -> Result<Written, Fault>;
+    async fn between_writers(&self, statements: Vec<Statement>) -> Result<(), Fault>;
 
     /// The name of every index on these tables, finished or not, and of every trigger, each with its table.
     async fn objects_on(&self, tables: Vec<String>) -> Result<Vec<(String, String)>, Fault>;
@@ -269,6 +269,19 @@ fn past_deadline() -> Fault {
 #[cfg(any(feature = "postgres", feature = "d1"))]
 fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+/// A variable of the environment. An empty one counts as unset.
+#[cfg(any(feature = "postgres", feature = "d1"))]
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|text| !text.is_empty())
+}
+
+/// Whether a host's name or address is this machine's own.
+#[cfg(any(feature = "postgres", feature = "d1"))]
+fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
+    host == "localhost" || address.is_ok_and(|address| address.is_loopback())
 }
 
 fn closed() -> Fault {

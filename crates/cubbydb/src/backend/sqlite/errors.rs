@@ -15,6 +15,10 @@ pub(crate) fn row_too_large() -> Error {
     limits::exceeded(limits::D1_ROW_BYTES, "bytes in a row of D1, whose limit is 2 MB")
 }
 
+pub(crate) fn malformed_document() -> Error {
+    Error::corrupt("a stored document is not valid JSON")
+}
+
 /// The faults that only the message tells apart. D1 passes on the same messages.
 pub(crate) fn classify(message: &str) -> Option<Fault> {
     if let Some((_, rest)) = message.split_once("UNIQUE constraint failed: index '") {
@@ -29,7 +33,7 @@ pub(crate) fn classify(message: &str) -> Option<Fault> {
     } else if message.contains(ROW_TOO_LARGE) {
         Some(row_too_large().into())
     } else if message.contains("malformed JSON") {
-        Some(Error::corrupt("a stored document is not valid JSON").into())
+        Some(malformed_document().into())
     } else {
         Obstacle::quoted_in(message).map(Fault::Obstacle)
     }
@@ -78,7 +82,7 @@ fn is_out_of_descriptors() -> bool {
     std::io::pipe().is_err()
 }
 
-/// A failed commit. One that could not write the log left nothing in it that counts; after any
+/// A failed commit. One that could not write the WAL left nothing in it that counts; after any
 /// other I/O error, such as a failed sync, recovery may still find the transaction whole.
 pub(super) fn of_commit(cause: rusqlite::Error) -> Fault {
     let in_doubt = cause.sqlite_error().is_some_and(|error| {
