@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::Json;
 use super::replies::Room;
 use crate::error::Result;
-use crate::json::{self, Members};
+use crate::json::Members;
 use crate::plugin::Kv;
 use crate::query;
 
@@ -47,9 +47,8 @@ pub(super) struct Listing {
 
 impl Listing {
     pub(super) fn from_params(params: &mut Members<'_>) -> Result<Self> {
-        let [prefix, after] =
-            ["prefix", "after"].map(|name| params.nullable(name).map(|v| json::string(v, name)));
-        let (prefix, after) = (prefix.transpose()?.unwrap_or_default(), after.transpose()?);
+        let prefix = params.nullable_string("prefix")?.unwrap_or_default();
+        let after = params.nullable_string("after")?;
         Ok(Self { prefix, after, limit: query::limit(params)? })
     }
 }

@@ -16,6 +16,7 @@ use serde_json::value::RawValue;
 
 use crate::error::{Error, ErrorKind, Quoted};
 use crate::json::{self, Members};
+use crate::limits;
 use crate::plugin::Plugin;
 use crate::provider::{StorageProvider, checked};
 use crate::table::Waiting;
@@ -71,7 +72,7 @@ impl Bridge {
     /// Answers one message: a request, or a batch whose calls run in order.
     ///
     /// The reply is one line of JSON without the line's end; a notification has none. Any bytes at
-    /// all are safe to pass. A transport need keep only the first [`MESSAGE_BYTES`](crate::limits::MESSAGE_BYTES) + 1 bytes
+    /// all are safe to pass. A transport need keep only the first [`MESSAGE_BYTES`](limits::MESSAGE_BYTES) + 1 bytes
     /// of a longer message to get the right refusal.
     pub async fn handle(&self, message: impl AsRef<[u8]>) -> Option<String> {
         match envelope::parse(message.as_ref()) {
@@ -156,6 +157,12 @@ impl Bridge {
         };
         Ok(result?)
     }
+}
+
+/// The parameter `name`, which is a batch of strings. `each` names one of them in messages.
+fn strings(params: &mut Members<'_>, name: &str, each: &str) -> Result<Vec<String>, Error> {
+    let listed = json::elements(params.required(name)?, name, limits::BATCH_ITEMS)?;
+    listed.into_iter().map(|value| json::string(value, each)).collect()
 }
 
 /// The variant of a unit enum that serde knows by this name.

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::kv::Listing;
 use super::replies::Room;
+use super::strings;
 use crate::error::Result;
 use crate::json::{self, Members};
 use crate::key::Key;
@@ -48,7 +49,10 @@ pub(super) async fn call(
             let keys = list(provider, params.only(Listing::from_params)?, room).await?;
             room.fill(keys).map_err(Kv::advise_paging)
         }
-        Method::GetMany => room.fill(listed(provider.get_many(&params.only(keys)?).await?)),
+        Method::GetMany => {
+            let keys = params.only(|p| strings(p, "keys", "key"))?;
+            room.fill(listed(provider.get_many(&keys).await?))
+        }
         Method::Entries => {
             let reverse = params.flag("reverse")?;
             let Listing { prefix, after, limit } = params.only(Listing::from_params)?;
@@ -61,11 +65,6 @@ pub(super) async fn call(
             room.fill(provider.compare_and_set(&key, expected.as_deref(), &value).await?)
         }
     }
-}
-
-fn keys(params: &mut Members<'_>) -> Result<Vec<String>> {
-    let keys = json::elements(params.required("keys")?, "keys", limits::BATCH_ITEMS)?;
-    keys.into_iter().map(|key| json::string(key, "key")).collect()
 }
 
 /// `expected`, which must be there. Null stands for an absent key.

@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::Json;
 use super::replies::Room;
+use super::{Json, strings};
 use crate::error::{Error, Result};
 use crate::json::{self, Members};
 use crate::plugin::{Message, Plugin, Receive, Retry, Step};
@@ -66,12 +66,8 @@ pub(super) async fn call(
         }
         Method::Receive => room.fill(queue.receive(params.only(receive)?).await?),
         Method::Ack => room.fill(queue.ack(&params.only(receipt)?).await?),
-        Method::AckMany => {
-            room.fill(queue.ack_many(params.only(|p| strings(p, "receipts"))?).await?)
-        }
-        Method::Release => {
-            room.fill(queue.release(params.only(|p| strings(p, "receipts"))?).await?)
-        }
+        Method::AckMany => room.fill(queue.ack_many(params.only(receipts)?).await?),
+        Method::Release => room.fill(queue.release(params.only(receipts)?).await?),
         Method::Retry => {
             let (receipt, retry) = params.only(|p| Ok((receipt(p)?, retry(p)?)))?;
             room.fill(queue.retry(&receipt, retry).await?)
@@ -86,7 +82,9 @@ pub(super) async fn call(
                 params.only(|p| Ok((query::limit(p)?, p.nullable_string("cursor")?)))?;
             room.fill(queue.dead(limit.unwrap_or(query::DEFAULT_LIMIT), cursor.as_deref()).await?)
         }
-        Method::Requeue => room.fill(queue.requeue(params.only(|p| strings(p, "ids"))?).await?),
+        Method::Requeue => {
+            room.fill(queue.requeue(params.only(|p| strings(p, "ids", "id"))?).await?)
+        }
         Method::Stats => {
             params.finish()?;
             room.fill(queue.stats().await?)
@@ -110,9 +108,8 @@ fn retry(p: &mut Members<'_>) -> Result<Retry> {
     Ok(p.nullable_string("error")?.into_iter().fold(retry, Retry::error))
 }
 
-fn strings(p: &mut Members<'_>, name: &str) -> Result<Vec<String>> {
-    let listed = json::elements(p.required(name)?, name, limits::BATCH_ITEMS)?;
-    listed.into_iter().map(|json| json::string(json, name)).collect()
+fn receipts(p: &mut Members<'_>) -> Result<Vec<String>> {
+    strings(p, "receipts", "receipt")
 }
 
 /// An optional number of milliseconds.

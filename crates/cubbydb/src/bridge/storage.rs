@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::replies::Room;
-use super::{Json, queue, writes};
+use super::{Json, queue, strings, writes};
 use crate::error::Result;
 use crate::json::{self, Members};
 use crate::limits;
@@ -77,8 +77,7 @@ fn since(params: &mut Members<'_>) -> Result<Since> {
 }
 
 fn ids(params: &mut Members<'_>) -> Result<Vec<String>> {
-    let ids = json::elements(params.required("ids")?, "ids", limits::BATCH_ITEMS)?;
-    ids.into_iter().map(|id| json::string(id, "id")).collect()
+    strings(params, "ids", "id")
 }
 
 fn items<'a>(params: &mut Members<'a>) -> Result<Vec<(String, &'a RawValue, Option<Duration>)>> {
