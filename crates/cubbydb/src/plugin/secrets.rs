@@ -90,10 +90,14 @@ impl Secrets<'_> {
             )
         })
     }
+
+    /// Whether a key is a setting, and its stored JSON starts as a string of ciphertext does.
+    pub(crate) fn looks_sealed(key: &str, stored: &str) -> bool {
+        key.starts_with(SETTINGS) && stored.strip_prefix('"').is_some_and(is_sealed)
+    }
 }
 
 /// The ciphertext in a setting's stored JSON, if it holds that.
 fn sealed(key: &str, stored: &str) -> Option<String> {
-    let is_candidate = key.starts_with(SETTINGS) && stored.strip_prefix('"').is_some_and(is_sealed);
-    is_candidate.then(|| serde_json::from_str(stored).ok())?
+    Secrets::looks_sealed(key, stored).then(|| serde_json::from_str(stored).ok())?
 }

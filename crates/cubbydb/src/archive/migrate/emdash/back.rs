@@ -12,9 +12,8 @@ use crate::archive::{Stage, Transfer};
 use crate::backend::Backend;
 use crate::catalog::{KV, TableName};
 use crate::clock::Timestamp;
-use crate::encryption::is_sealed;
 use crate::error::{Error, ErrorKind, Result};
-use crate::plugin::SETTINGS;
+use crate::plugin::{SETTINGS, Secrets};
 use crate::sql::archive::StoredRow;
 use crate::sql::archive::foreign::option_prefix;
 use crate::store::Store;
@@ -118,14 +117,13 @@ impl Sink {
     async fn pairs(&mut self, plugin: &str, rows: Vec<StoredRow>) -> Result<()> {
         let (prefix, mut options) = (option_prefix(plugin), Vec::new());
         for row in rows {
-            let is_setting = row.id.starts_with(SETTINGS);
             let reason = if self.site.seen.leaves.has_pair(plugin, &row.id) {
                 // The site has gone on with settings of its own, so the store's are out of date.
-                if is_setting {
+                if row.id.starts_with(SETTINGS) {
                     continue;
                 }
                 "the site has kept this plugin's key-value store all along"
-            } else if is_setting && row.data.strip_prefix('"').is_some_and(is_sealed) {
+            } else if Secrets::looks_sealed(&row.id, &row.data) {
                 "it is encrypted under the store's key, so it has to be set again in EmDash"
             } else {
                 self.site.empty(plugin, part_of(&row.id)).await?;
