@@ -84,6 +84,8 @@ impl Origin {
     }
 
     /// Leaves every plugin's settings in EmDash, for a site whose admin form goes on writing them.
+    /// It is for the npm package.
+    #[doc(hidden)]
     #[must_use]
     pub fn leave_settings(mut self) -> Self {
         self.leaves.settings = true;
@@ -91,6 +93,8 @@ impl Origin {
     }
 
     /// Leaves a plugin's key-value store in EmDash, and moves its collections alone.
+    /// It is for the npm package.
+    #[doc(hidden)]
     #[must_use]
     pub fn leave_kv_of(mut self, plugin: &str) -> Self {
         self.leaves.kv_of.insert(plugin.to_owned());
