@@ -14,11 +14,12 @@ pub enum ErrorKind {
     InvalidArgument,
     /// Past a stated limit of size, count or depth.
     LimitExceeded,
-    /// A filter, an order or a group on a field that the manifest does not declare.
+    /// A filter, an order or a group on a field that the manifest does not declare, or a search or a
+    /// change feed that it does not.
     FieldNotIndexed,
-    /// A damaged cursor, or one from another collection or order.
+    /// A damaged cursor, one from another collection or order, or one that a change feed can no longer serve.
     InvalidCursor,
-    /// An undeclared collection, or a method outside the bridge's scope.
+    /// An undeclared collection or queue, or a method outside the bridge's scope.
     AccessDenied,
     /// Two documents would hold the same values in a unique index.
     UniqueViolation,

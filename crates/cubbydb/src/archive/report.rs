@@ -11,7 +11,7 @@ use crate::error::Quoted;
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Report {
-    /// Documents, key-value pairs, host keys and tokens.
+    /// Documents, key-value pairs, messages, host keys and tokens.
     pub records: u64,
     /// When the source was read.
     pub taken_at: Timestamp,

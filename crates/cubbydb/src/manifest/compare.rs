@@ -7,7 +7,7 @@ use crate::error::{Error, ErrorKind, Result};
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct StorageChange {
-    /// The collection that changes.
+    /// The collection or queue that changes.
     pub collection: String,
     /// The change in words.
     pub description: String,

@@ -16,7 +16,8 @@ use crate::write;
 
 /// A write, or a check of a revision, that waits for [`Plugin::atomic`](super::Plugin::atomic).
 ///
-/// It comes from [`Collection::step`] or [`Kv::step`]. A mistake in it is reported by `atomic`.
+/// It comes from [`Collection::step`], [`Kv::step`] or [`Queue::step`](super::Queue::step). A mistake in it
+/// is reported by `atomic`.
 #[derive(Clone)]
 #[must_use = "a step does nothing until it is given to `atomic`"]
 pub struct Step {

@@ -14,8 +14,8 @@ use crate::backoff::Backoff;
 use crate::error::{Error, ErrorKind, Result};
 use crate::table::Route;
 
-/// An open transaction. It gives the same collections and key-value store as the [`Plugin`] it came
-/// from, and calls on those see its writes before anyone else does.
+/// An open transaction. It gives the same collections, queues and key-value store as the [`Plugin`] it
+/// came from, and calls on those see its writes before anyone else does.
 ///
 /// It rolls back when it is dropped, when the database fails one of its calls, and at its
 /// [deadline](crate::Options::transaction_timeout). Calls after that fail.

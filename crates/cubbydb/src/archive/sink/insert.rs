@@ -8,7 +8,7 @@ use crate::sql::archive::{Moves, Placing, StoredRow};
 use crate::table::Route;
 
 /// How much SQLite takes in one transaction. Each commit writes most pages of the index on ids
-/// again, and until then the log grows.
+/// again, and until then the WAL grows.
 const TRANSACTION_BYTES: usize = 64 << 20;
 
 /// Nothing that it was given is sure to be stored before [`commit`](Self::commit).
