@@ -5,7 +5,8 @@ use serde_json::{Map, Value, json};
 
 use super::{Declaration, Index, Manifest};
 
-/// Gives `id`, `version` and `storage`.
+/// Gives `id`, `version` (null if there is none) and `storage`, for showing. It does not say which
+/// settings are secret, so a plugin must not be loaded from it.
 impl Serialize for Manifest {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let entry = |it: &Declaration| (it.name().to_owned(), Value::from(collection(it)));
