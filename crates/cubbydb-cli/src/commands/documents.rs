@@ -49,7 +49,7 @@ fn absent(target: &Target, id: &str) -> String {
 impl Put {
     pub(super) async fn run(self, context: &mut Context) -> Result {
         let collection = self.address.target.open(context).await?;
-        let text = self.document.filter(|text| text != "-").map_or_else(input::standard, Ok)?;
+        let text = input::argument(self.document)?;
         let document: Json = serde_json::from_str(&text)
             .map_err(|cause| Failure::new(format!("the document is not valid JSON: {cause}")))?;
         Ok(collection.put(&self.address.id, &document).await?)

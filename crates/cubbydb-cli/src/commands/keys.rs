@@ -63,7 +63,7 @@ impl Command {
                 None => Err(Failure::new(format!("there is no key {key:?}"))),
             },
             Self::Set { key, value } => {
-                let value = value.filter(|value| value != "-").map_or_else(input::standard, Ok)?;
+                let value = input::argument(value)?;
                 Ok(provider.set(&key, &value).await?)
             }
             Self::Delete { key } => Ok(provider.delete(&key).await?),

@@ -78,7 +78,7 @@ impl Command {
                 None => Err(Failure::new(address.absent())),
             },
             Self::Set { address, value } => {
-                let text = value.filter(|text| text != "-").map_or_else(input::standard, Ok)?;
+                let text = input::argument(value)?;
                 set(&pairs, &address.key, &text).await
             }
             Self::Delete(address) => {

@@ -1,11 +1,9 @@
 //! `run`: one hook or route of a plugin, in the sandbox.
 
-use std::io::{self, Read};
 use std::path::Path;
 use std::time::Duration;
 
 use cubbydb::Store;
-use cubbydb::limits::MESSAGE_BYTES;
 use cubbydb_sandbox::{Error, Level, Options, Request, Sandbox, Script};
 use tracing::instrument::WithSubscriber;
 use tracing::subscriber::NoSubscriber;
@@ -80,18 +78,8 @@ impl Run {
     }
 
     fn input(&self) -> Result<Json> {
-        let mut piped = Vec::new();
-        let text = match self.input.as_deref() {
-            Some("-") => {
-                let mut stdin = io::stdin().lock().take(MESSAGE_BYTES as u64 + 1);
-                input::skip_byte_order_mark(&mut stdin)
-                    .and_then(|()| stdin.read_to_end(&mut piped))
-                    .map_err(input::unreadable)?;
-                input::text(&piped)?
-            }
-            given => given.unwrap_or("{}"),
-        };
-        serde_json::from_str(text)
+        let text = input::argument(self.input.clone().or_else(|| Some("{}".to_owned())))?;
+        serde_json::from_str(&text)
             .map_err(|cause| Failure::new(format!("--input is not valid JSON: {cause}")))
     }
 

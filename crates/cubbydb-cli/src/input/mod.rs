@@ -22,6 +22,8 @@ pub(crate) use self::records::{Reading, Records};
 pub(crate) use self::repeats::Repeats;
 use crate::failure::Failure;
 
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
 /// The file that an optional `FILE` argument names. `-` stands for standard input or output.
 pub(crate) fn file(argument: Option<&Path>) -> Option<&Path> {
     argument.filter(|path| *path != Path::new("-"))
@@ -29,11 +31,15 @@ pub(crate) fn file(argument: Option<&Path>) -> Option<&Path> {
 
 /// Call this before anything else is read.
 pub(crate) fn skip_byte_order_mark(reader: &mut impl BufRead) -> io::Result<()> {
-    const MARK: &[u8] = "\u{feff}".as_bytes();
-    if reader.fill_buf()?.starts_with(MARK) {
-        reader.consume(MARK.len());
+    if reader.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
+        reader.consume(BYTE_ORDER_MARK.len());
     }
     Ok(())
+}
+
+/// The text of an optional argument. Without it, or with `-`, that is standard input.
+pub(crate) fn argument(given: Option<String>) -> Result<String, Failure> {
+    given.filter(|text| text != "-").map_or_else(standard, Ok)
 }
 
 /// All of standard input, as one text.
@@ -41,19 +47,14 @@ pub(crate) fn standard() -> Result<String, Failure> {
     let (mut stdin, mut bytes) = (io::stdin().lock(), Vec::new());
     skip_byte_order_mark(&mut stdin).map_err(unreadable)?;
     stdin.take(MESSAGE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    text(&bytes).map(str::to_owned)
+    if bytes.len() > MESSAGE_BYTES {
+        return Err(too_large());
+    }
+    String::from_utf8(bytes).map_err(|_| not_utf8())
 }
 
 pub(crate) fn unreadable(cause: io::Error) -> Failure {
     Failure::io("read the input", &cause)
-}
-
-/// One record's or document's bytes as text. A reader keeps one byte past the limit, and no more.
-pub(crate) fn text(bytes: &[u8]) -> Result<&str, Failure> {
-    if bytes.len() > MESSAGE_BYTES {
-        return Err(too_large());
-    }
-    str::from_utf8(bytes).map_err(|_| not_utf8())
 }
 
 fn too_large() -> Failure {

@@ -8,11 +8,10 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use super::unreadable;
+use super::{BYTE_ORDER_MARK, unreadable};
 use crate::failure::{Failure, Result};
 
 const GZIP: &[u8] = b"\x1f\x8b";
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(super) type Stream = Box<dyn Read>;
 
