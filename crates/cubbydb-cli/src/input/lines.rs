@@ -13,9 +13,8 @@ pub(crate) struct Lines<R> {
 }
 
 impl<R: BufRead> Lines<R> {
-    /// `first` is the number of the line that `reader` is on.
-    pub(crate) fn new(reader: R, first: u64) -> Self {
-        Self { reader, line: Vec::new(), number: first - 1, cut: false }
+    pub(crate) fn new(reader: R) -> Self {
+        Self { reader, line: Vec::new(), number: 0, cut: false }
     }
 
     /// The next line that is not blank, without its ending, and its number.

@@ -29,7 +29,7 @@ impl Bridge {
         };
         let mut stdin = io::stdin().lock();
         skip_byte_order_mark(&mut stdin).map_err(unreadable)?;
-        let (mut lines, mut calls, mut last) = (Lines::new(stdin, 1), Calls::new(bridge), 0);
+        let (mut lines, mut calls, mut last) = (Lines::new(stdin), Calls::new(bridge), 0);
         let answer_all = async {
             while let Some((number, message)) = lines.next().map_err(unreadable)? {
                 calls.collect()?;
