@@ -1,6 +1,5 @@
 //! `retention plan` and `retention sweep`.
 
-use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use cubbydb::retention::{Period, Report, Tally};
@@ -63,10 +62,13 @@ impl Command {
             }
             Self::Sweep { yes } => {
                 // The rules are the consent of a scheduled job. A person gets to see the count first.
-                if !yes && io::stdin().is_terminal() && io::stderr().is_terminal() {
+                if !yes && messages::can_ask() {
                     let removed = store.plan_sweep(store.now()).await?.removed;
                     if removed > 0 {
-                        messages::confirm(&format!("remove {}", records(removed)))?;
+                        messages::confirm(&format!(
+                            "remove {}",
+                            messages::some(removed, "record")
+                        ))?;
                     }
                 }
                 show(&mut context.out, &store.sweep().await?)
@@ -104,9 +106,6 @@ fn show(out: &mut Output, report: &Report) -> Result {
     out.table(["name", "rule", "examined", going, "undated"], rows)?;
     report.notes.iter().try_for_each(|note| out.line(note))?;
     let Report { as_of, removed, expired, .. } = report;
-    out.line(&format!("As of {as_of}: {} {going}, of which {expired} expired", records(*removed)))
-}
-
-fn records(count: u64) -> String {
-    format!("{count} {}", if count == 1 { "record" } else { "records" })
+    let records = messages::some(*removed, "record");
+    out.line(&format!("As of {as_of}: {records} {going}, of which {expired} expired"))
 }

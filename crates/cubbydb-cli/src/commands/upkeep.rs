@@ -9,14 +9,8 @@ use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::output::progress;
 
-/// The spinner is gone by the time that the result is printed.
-async fn shown<T>(activity: &'static str, work: impl Future<Output = T>) -> T {
-    let _spinner = progress::spinner(activity);
-    work.await
-}
-
 pub(super) async fn stats(context: &mut Context) -> Result {
-    let stats = shown("counting", context.store().await?.stats()).await?;
+    let stats = progress::during("Counting", context.store().await?.stats()).await?;
     if context.out.wants_json() {
         return context.out.json(&stats);
     }
@@ -57,7 +51,7 @@ fn size(Disk { bytes, log_bytes, free_bytes, .. }: Disk) -> String {
 
 pub(super) async fn check(context: &mut Context) -> Result {
     let store = context.store().await?;
-    let mut check = shown("checking", store.check()).await?;
+    let mut check = progress::during("Checking", store.check()).await?;
     if check.is_sound() {
         let note = triggerfish::note(context, &store).await?;
         check.notes.extend(note.filter(|note| !check.notes.contains(note)));
@@ -80,14 +74,14 @@ pub(super) async fn check(context: &mut Context) -> Result {
 }
 
 pub(super) async fn compact(context: &mut Context) -> Result {
-    let done = shown("compacting", context.store().await?.compact()).await?;
+    let done = progress::during("Compacting", context.store().await?.compact()).await?;
     let [before, after] = [done.before, done.after].map(|disk| DecimalBytes(disk.bytes));
     let sizes = format!("The database took {before}, and now takes {after}");
     context.out.json_or(&done, &[&[sizes], &done.notes[..]].concat().join(". "))
 }
 
 pub(super) async fn reindex(context: &mut Context) -> Result {
-    let tables = shown("reindexing", context.store().await?.reindex()).await?;
+    let tables = progress::during("Reindexing", context.store().await?.reindex()).await?;
     let sentence = format!("Every index has been built anew; there are {tables} tables");
     context.out.json_or(&json!({ "tables": tables }), &sentence)
 }
