@@ -74,7 +74,7 @@ pub(crate) enum Command {
     Erase(find::Erase),
     /// Store the records of a file, all or nothing
     Import(import::Import),
-    /// Write every document as a line of {id, data}
+    /// Write the documents that match as lines of {id, data}, or as CSV
     Export(export::Export),
     /// Serve a plugin's storage, or the host's keys, as JSON-RPC on standard input and output
     Bridge(bridge::Bridge),
