@@ -25,23 +25,17 @@ pub(crate) struct Claim(Arc<Budget>, usize);
 
 impl Budget {
     pub(crate) fn new(most: usize) -> Arc<Self> {
-        Arc::new(Self {
-            most,
-            used: watch::Sender::new(0),
-            credits: Arc::new(Semaphore::new(CREDITS)),
-            whole: None,
-        })
+        Self::within(None, most)
     }
 
     /// Half of this budget, for one token.
     pub(crate) fn share(self: &Arc<Self>) -> Arc<Self> {
-        let whole = Some(Arc::clone(self));
-        Arc::new(Self {
-            most: self.most / 2,
-            used: watch::Sender::new(0),
-            credits: Arc::new(Semaphore::new(CREDITS)),
-            whole,
-        })
+        Self::within(Some(Arc::clone(self)), self.most / 2)
+    }
+
+    fn within(whole: Option<Arc<Self>>, most: usize) -> Arc<Self> {
+        let credits = Arc::new(Semaphore::new(CREDITS));
+        Arc::new(Self { most, used: watch::Sender::new(0), credits, whole })
     }
 
     /// The bytes, if there is room for them now. One message always has room by itself.
