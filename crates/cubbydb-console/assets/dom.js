@@ -43,7 +43,7 @@ export function keepingFocus(change) {
 }
 
 /** @param {string} key */
-export function focusKey(key) {
+function focusKey(key) {
   const keyed = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-key]"));
   [...keyed].find((element) => element.dataset.key === key)?.focus();
 }

@@ -4,7 +4,7 @@
 /** @typedef {{params: URLSearchParams, signal: AbortSignal, onChange: (refresh: () => unknown) => void}} Visit */
 
 /** These choose the record in the drawer, and leave the screen behind it as it is. */
-export const DRAWER = { open: null, new: null, at: null, in: null };
+const DRAWER = { open: null, new: null, at: null, in: null };
 
 export function current() {
   const [, screen = "", query = ""] = /^#\/([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
@@ -21,7 +21,7 @@ export function link(screen, changes = {}, params = new URLSearchParams()) {
 }
 
 /** The present view with some changes. @param {Changes} changes */
-export const here = (changes) => link(current().screen, changes, current().params);
+const here = (changes) => link(current().screen, changes, current().params);
 
 /** The same, without the drawer. @param {Changes} [changes] */
 export const behind = (changes = {}) => here({ ...DRAWER, ...changes });

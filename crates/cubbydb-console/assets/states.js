@@ -8,7 +8,7 @@ import { icon } from "./icons.js";
 /** @typedef {import("./dom.js").Child} Child */
 
 /** @param {unknown} error */
-export function explained(error) {
+function explained(error) {
   const message = sentence(error instanceof Error ? error.message : String(error));
   return error instanceof Failure && error.suggestion ? `${message} ${sentence(error.suggestion)}` : message;
 }
