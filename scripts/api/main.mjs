@@ -22,7 +22,7 @@ function api(name) {
   const file = join(workspace.target_directory, "doc", `${name.replaceAll("-", "_")}.json`);
   const { features } = workspace.packages.find((crate) => crate.name === name);
   return [
-    ...Object.keys(features).map((feature) => `${name} has the feature ${feature}`),
+    ...Object.keys(features).filter((feature) => feature !== "operator").map((feature) => `${name} has the feature ${feature}`),
     ...(features.default ?? []).map((feature) => `${name} has the feature ${feature} by default`),
     ...facts(JSON.parse(readFileSync(file, "utf8"))),
   ];
