@@ -25,7 +25,7 @@ impl Backoff {
         if self.left == 0 || least > Self::LONGEST {
             return false;
         }
-        tokio::time::sleep(self.ceiling.mul_f64(0.25 + 0.75 * fastrand::f64()).max(least)).await;
+        crate::timer::sleep(self.ceiling.mul_f64(0.25 + 0.75 * fastrand::f64()).max(least)).await;
         (self.left, self.ceiling) = (self.left - 1, (self.ceiling * 2).min(Self::LONGEST));
         true
     }

@@ -38,7 +38,7 @@ impl Sweeper {
                     Err(error) => tracing::error!(%error, "a sweep failed"),
                 }
                 sender.send_replace(Some(result));
-                tokio::time::sleep(interval).await;
+                crate::timer::sleep(interval).await;
             }
         };
         Ok(Self { task: runtime.spawn(sweeps.with_current_subscriber()), reports })

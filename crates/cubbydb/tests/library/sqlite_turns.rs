@@ -127,6 +127,17 @@ fn a_runtime_without_a_timer_is_enough() {
 }
 
 #[test]
+fn a_sweeper_goes_on_without_a_timer() {
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+        let store = cubbydb::Store::open("memory:").await.unwrap();
+        let mut sweeper = store.start_sweeper(std::time::Duration::from_millis(1)).unwrap();
+        for _ in 0..3 {
+            assert_eq!(sweeper.next_report().await.unwrap().removed, 0);
+        }
+    });
+}
+
+#[test]
 fn a_compaction_waits_for_a_reader_on_a_runtime_without_a_timer() {
     let file = File::new();
     tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
