@@ -145,17 +145,19 @@ async fn states(database: &Database, table: &Table, now: i64) -> Result<QueueSta
 }
 
 pub(crate) async fn queue_totals(database: &Database) -> Result<QueueStats> {
-    let (mut total, catalog) = (QueueStats::default(), database.catalog(None).await?);
-    let plugins = catalog
-        .tables()
-        .filter(|(owner, _, table)| owner.plugin_id().is_some() && table.queue.is_some());
-    for (.., table) in plugins.collect::<Vec<_>>() {
-        let QueueStats { ready, delayed, leased, dead } =
-            states(database, table, database.now()).await?;
-        total.ready += ready;
-        total.delayed += delayed;
-        total.leased += leased;
-        total.dead += dead;
+    let mut total = QueueStats::default();
+    for (owner, record) in database.catalog(None).await?.owners {
+        let is_queue = |table: &&Table| owner.plugin_id().is_some() && table.queue.is_some();
+        for table in Vec::from_iter(record.tables.values().filter(is_queue)) {
+            let counts = match states(database, table, database.now()).await {
+                Err(Fault::MissingTable) if is_changed(database, &owner, &record).await? => break,
+                counts => counts?,
+            };
+            total.ready += counts.ready;
+            total.delayed += counts.delayed;
+            total.leased += counts.leased;
+            total.dead += counts.dead;
+        }
     }
     Ok(total)
 }
