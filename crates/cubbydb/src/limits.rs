@@ -60,6 +60,8 @@ pub const RECEIVE_MESSAGES: usize = 1000;
 pub const ERROR_BYTES: usize = 2048;
 /// Milliseconds that one call waits for a message or a change. A longer wait is shortened to this.
 pub const WAIT_MS: usize = 60_000;
+/// Bytes in a feed's cursor. It holds two snapshots at most, and a server has only so many transactions.
+pub(crate) const FEED_CURSOR_BYTES: usize = MIB;
 /// Steps in one atomic write.
 pub const ATOMIC_STEPS: usize = 1000;
 /// Bytes of JSON in the documents that the updates of one atomic write give back. Each has an equal share.

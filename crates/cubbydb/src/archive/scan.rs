@@ -15,8 +15,9 @@ use crate::json;
 use crate::provider::{Record, StorageProvider};
 use crate::setup::Setup;
 use crate::sql::archive::{Moves, StoredRow};
-use crate::sql::{Dialect, Table, inspect};
+use crate::sql::{Dialect, Table};
 use crate::store::Store;
+use crate::upkeep::foreign_tables;
 
 /// Reads one table's rows in creation order.
 pub(super) struct Batches<'a> {
@@ -145,12 +146,6 @@ impl Scan {
         }
         Ok(())
     }
-}
-
-async fn foreign_tables(executor: &dyn Executor, dialect: &dyn Dialect) -> Result<Vec<String>> {
-    let Some(sql) = dialect.foreign_tables() else { return Ok(Vec::new()) };
-    let rows = executor.read(inspect::query(sql)).await?;
-    rows.iter().map(|row| row.text(0).map(str::to_owned)).collect()
 }
 
 async fn count_keys(store: &Store) -> Result<i64> {

@@ -110,6 +110,11 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
+    /// Whether a statement gave up waiting for a lock. Of the engines, only PostgreSQL says so.
+    pub(crate) fn is_lock_timeout(&self) -> bool {
+        matches!(self, Self::Other(error) if error.sql_state() == Some("55P03"))
+    }
+
     /// Whether the write may have been applied in spite of this.
     pub(crate) fn is_in_doubt(&self) -> bool {
         matches!(self, Self::Other(error) if error.kind() == ErrorKind::OutcomeUnknown)

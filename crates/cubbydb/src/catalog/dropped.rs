@@ -19,7 +19,7 @@ pub(crate) async fn clear(database: &Database) {
 async fn drop_each(database: &Database) -> Result<()> {
     let (backend, dialect) = (&database.backend, database.dialect);
     let Some(sql) = dialect.tables_set_aside() else { return Ok(()) };
-    for row in backend.read(Read::new(vec![sql.to_owned().into()], Effort::Large)).await?.iter() {
+    for row in backend.read(Read::new(vec![sql.into()], Effort::Large)).await?.iter() {
         let drop_it = format!("DROP TABLE IF EXISTS {}", row.text(0)?);
         backend.change_schema(vec![drop_it.into()]).await.map(drop)?;
     }

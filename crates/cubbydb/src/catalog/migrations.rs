@@ -3,15 +3,14 @@
 //! A migration is a file of SQL in its dialect's `migrations` folder, so that nothing in today's code
 //! can change what a released one does. Lines of `---` set off its heading and each statement.
 
-use std::time::Duration;
-
-use tokio::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::unfinished::Unfinished;
 use crate::backend::{Effort, Executor, Fault, Read, Statement};
 use crate::database::Database;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sql::Dialect;
+use crate::timer::sleep;
 
 /// Between tries for a table that is in use, so that the calls which queued behind the last get through.
 const PAUSE: Duration = Duration::from_millis(250);
@@ -29,23 +28,19 @@ pub(crate) async fn to_current(database: &Database, create: bool, receiving: boo
         check_known(dialect, version)?;
         let mut migration = statements(dialect, version);
         migration.extend((version == 0 && receiving).then(|| Unfinished::Any.mark()));
-        let written = backend.change_schema(migration).await.map_err(Error::from);
+        let written = backend.change_schema(migration).await;
         // Another process may have run the same migration first, which is as good.
         let before = std::mem::replace(&mut version, read_version(backend).await?);
         match written {
             _ if version != before => {}
             Ok(_) => return Err(Error::corrupt("its format cannot be brought up to date")),
-            // PostgreSQL's code for a lock that was not to be had.
-            Err(error)
-                if error.sql_state() == Some("55P03")
-                    && start.elapsed() < database.tuning.timeout =>
-            {
-                tokio::time::sleep(PAUSE).await;
+            Err(fault) if fault.is_lock_timeout() && start.elapsed() < database.tuning.timeout => {
+                sleep(PAUSE).await;
             }
-            Err(error) if version == 0 => return Err(error),
-            Err(error) => {
+            Err(fault) if version == 0 => return Err(fault.into()),
+            Err(fault) => {
                 let (from, to) = (version, current(dialect));
-                let error = error
+                let error = Error::from(fault)
                     .context(format_args!("cannot upgrade the store from format {from} to {to}"));
                 return Err(error.with_suggestion(
                     "it is unchanged; open it once where it can be written, as the owner of its tables, \

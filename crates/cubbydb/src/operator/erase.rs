@@ -10,6 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::provider::Removal;
 use crate::sql::inspect;
 use crate::table::BoundTable;
+use crate::upkeep::foreign_tables;
 
 /// How often a table is gone through while its records keep changing.
 const PASSES: usize = 5;
@@ -71,14 +72,9 @@ impl Operator {
                 "the host's keys have a backend of their own, which may keep old values".into(),
             );
         }
-        if let Some(sql) = database.dialect.foreign_tables() {
-            let rows = database.backend.read(inspect::query(sql)).await?;
-            let names: Vec<_> = rows.iter().map(|row| row.text(0)).collect::<Result<_>>()?;
-            if !names.is_empty() {
-                let names = names.join(", ");
-                notes
-                    .push(format!("other programs' tables in the file were not searched: {names}"));
-            }
+        let names = foreign_tables(&*database.backend, database.dialect).await?.join(", ");
+        if !names.is_empty() {
+            notes.push(format!("other programs' tables in the file were not searched: {names}"));
         }
         Ok(notes)
     }

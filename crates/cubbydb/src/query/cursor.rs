@@ -111,9 +111,9 @@ impl Cursors<'_> {
     }
 
     fn parse_json<T: serde::de::DeserializeOwned>(&self, purpose: &str, cursor: &str) -> Result<T> {
-        // It holds two snapshots at most, and a server has only so many transactions.
-        let payload =
-            Some(cursor).filter(|it| it.len() <= 1 << 20).and_then(|it| self.unseal(purpose, it));
+        let payload = Some(cursor)
+            .filter(|it| it.len() <= limits::FEED_CURSOR_BYTES)
+            .and_then(|it| self.unseal(purpose, it));
         let parsed = payload.and_then(|payload| serde_json::from_slice(&payload).ok());
         parsed.ok_or_else(|| {
             refuse_cursor("the cursor is damaged, or comes from another collection or call")

@@ -80,6 +80,13 @@ impl<'a> Binder<'a> {
         signs.into_iter().zip([seek.after, seek.until]).filter_map(test).collect()
     }
 
+    /// What follows a column to test that it is one of these numbers.
+    pub(super) fn among_numbers(&mut self, numbers: &[i64]) -> String {
+        let list = self.text(json::array(numbers.iter().map(i64::to_string)));
+        self.dialect
+            .in_query(&format!("SELECT CAST(value AS BIGINT) FROM {}", self.dialect.listed(&list)))
+    }
+
     pub(crate) fn finish(mut self, sql: String) -> Statement {
         if let Some((param, values)) = self.packed {
             self.params[param] = Param::Text(json::array(values));

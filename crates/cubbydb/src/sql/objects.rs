@@ -93,7 +93,7 @@ pub(crate) trait Schema {
         None
     }
 
-    fn tables_set_aside(&self) -> Option<&'static str> {
+    fn tables_set_aside(&self) -> Option<String> {
         None
     }
 

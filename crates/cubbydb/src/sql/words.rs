@@ -46,13 +46,6 @@ pub(super) fn state(search: &BuiltSearch) -> String {
 }
 
 impl Binder<'_> {
-    /// What follows a column to test that it is one of these numbers.
-    pub(super) fn among_numbers(&mut self, numbers: &[i64]) -> String {
-        let list = self.text(json::array(numbers.iter().map(i64::to_string)));
-        self.dialect
-            .in_query(&format!("SELECT CAST(value AS BIGINT) FROM {}", self.dialect.listed(&list)))
-    }
-
     pub(super) fn word_in(&mut self, words: impl Iterator<Item: AsRef<str>>) -> String {
         let list = self.text(json::array(words.map(|word| json::quote(word.as_ref()))));
         format!(

@@ -47,7 +47,7 @@ impl Store {
             Ok(record.extended(name, &additions, number))
         };
         let (before, after) = lifecycle::install(&self.0, &owner, decide).await?;
-        Ok(lifecycle::report(&before, &after))
+        Ok(super::report::report(&before, &after))
     }
 
     /// The host's own handle on `PLUGIN/COLLECTION`, with what the plugin has declared and what the host

@@ -8,6 +8,7 @@ mod host;
 pub(crate) mod lifecycle;
 mod options;
 mod registry;
+mod report;
 mod retention;
 mod setup;
 mod succession;

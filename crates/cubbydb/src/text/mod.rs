@@ -4,15 +4,15 @@
 
 mod bag;
 mod census;
+mod diff;
 mod postings;
 mod rank;
-mod revision;
 mod wanted;
 mod words;
 
 pub(crate) use bag::Bag;
 pub(crate) use census::Census;
+pub(crate) use diff::{Diff, Totals};
 pub(crate) use postings::era_of;
 pub(crate) use rank::{Match, Ranking, Weights};
-pub(crate) use revision::{Revision, Totals};
 pub(crate) use wanted::Wanted;

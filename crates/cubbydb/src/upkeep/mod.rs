@@ -9,6 +9,8 @@
 
 mod check;
 mod configured;
+#[cfg(any(feature = "archive", feature = "operator"))]
+mod foreign;
 mod problem;
 mod reindex;
 mod schema;
@@ -19,6 +21,8 @@ mod sweep;
 
 pub(crate) use check::check;
 pub(crate) use configured::without_effect;
+#[cfg(any(feature = "archive", feature = "operator"))]
+pub(crate) use foreign::foreign_tables;
 pub use problem::{Check, Problem, ProblemKind};
 pub(crate) use reindex::reindex;
 pub(crate) use space::compact;

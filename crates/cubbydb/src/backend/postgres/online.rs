@@ -51,9 +51,7 @@ impl OnlineIndexes for Postgres {
         let start = Instant::now();
         loop {
             match self.write(statements.clone()).await {
-                Err(Fault::Other(error))
-                    if error.sql_state() == Some("55P03") && start.elapsed() < self.patience() =>
-                {
+                Err(fault) if fault.is_lock_timeout() && start.elapsed() < self.patience() => {
                     sleep(4 * WAIT).await;
                 }
                 written => return written.map(drop),

@@ -24,7 +24,6 @@ use crate::key::Key;
 use crate::limits;
 use crate::manifest::Retries;
 use crate::message::{self, Leased, Outgoing, QueueStep as Write, Receipt};
-use crate::query::{Cursors, Order};
 use crate::table::{Handle, decode};
 use crate::write::{self, Effect};
 
@@ -163,8 +162,7 @@ impl<T: DeserializeOwned> Queue<T> {
     /// from 1 to 100, and `cursor` is that of the page before.
     pub async fn dead(&self, limit: usize, cursor: Option<&str>) -> Result<DeadLetters<T>> {
         let (bound, size) = (&self.handle.bound, limit.clamp(1, limits::PAGE_ITEMS));
-        let plugin = bound.owner.plugin_id().unwrap_or_default();
-        let cursors = Cursors { plugin, collection: self.name(), order: &Order::new() };
+        let cursors = self.handle.cursors(&[]);
         let after =
             cursor.filter(|cursor| !cursor.is_empty()).map(|cursor| cursors.parse_death(cursor));
         let (after, now) = (after.transpose()?.unwrap_or((i64::MIN, 0)), bound.database.now());

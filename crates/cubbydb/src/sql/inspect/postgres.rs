@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use super::Inspect;
 use crate::sql::Table;
-use crate::sql::postgres::{PostgresDialect, stored_keys};
-
-const SCHEMA: &str = "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())";
+use crate::sql::postgres::{PostgresDialect, SCHEMA, stored_keys};
 
 /// The store's tables, as `t`.
 fn ours() -> String {

@@ -22,6 +22,8 @@ use crate::manifest::{FieldName, Term};
 use crate::query::{Condition, Delta, Patch, SortKey};
 
 const NEW_REVISION: &str = "gen_random_uuid()::text";
+/// The id of the schema that has the store.
+pub(super) const SCHEMA: &str = "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())";
 
 /// An index entry holds about 2,700 bytes, so a longer id is indexed by this many characters and a hash.
 const ID_CHARS: usize = 512;

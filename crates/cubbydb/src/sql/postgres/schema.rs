@@ -1,6 +1,6 @@
 //! Tables, indexes and triggers.
 
-use super::{NEW_REVISION, PostgresDialect, feed, sides};
+use super::{NEW_REVISION, PostgresDialect, SCHEMA, feed, sides};
 use crate::sql::objects::{Object, Purpose, Schema};
 use crate::sql::{BuiltIndex, BuiltSearch, Dialect, Table};
 
@@ -91,11 +91,11 @@ impl Schema for PostgresDialect {
         Some(format!("ALTER TABLE IF EXISTS {name} RENAME TO cubby_dropped{rest}"))
     }
 
-    fn tables_set_aside(&self) -> Option<&'static str> {
-        Some(
+    fn tables_set_aside(&self) -> Option<String> {
+        Some(format!(
             "SELECT relname::text FROM pg_class WHERE relname ~ '^cubby_dropped[0-9]+(_marks)?$' \
-             AND relkind = 'r' AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())",
-        )
+             AND relkind = 'r' AND relnamespace = {SCHEMA}"
+        ))
     }
 
     fn trigger_name(&self, trigger: &Object) -> String {

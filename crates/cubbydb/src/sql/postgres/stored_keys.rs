@@ -1,6 +1,6 @@
 //! The column `keys`, worked out here as `cubby_keys` would, which spares the server half of a write.
 
-use super::{PostgresDialect, key};
+use super::{PostgresDialect, SCHEMA, key};
 use crate::json::{self, Document};
 use crate::manifest::Term;
 use crate::query::{Patch, SortKey};
@@ -77,7 +77,7 @@ impl StoredKeys for PostgresDialect {
         format!(
             "(SELECT string_agg(attname, ' ') FROM pg_attribute WHERE starts_with(attname, '{COLUMN}') \
              AND attrelid = (SELECT oid FROM pg_class WHERE relname = ('cubby_c' || {number})::name \
-             AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())))"
+             AND relnamespace = {SCHEMA}))"
         )
     }
 

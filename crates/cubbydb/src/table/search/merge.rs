@@ -15,7 +15,7 @@ use crate::sql::word_writes::WordWrites;
 use crate::sql::words::bag_word;
 use crate::table::route::Turn;
 use crate::table::{BoundTable, Route};
-use crate::text::{Bag, Revision};
+use crate::text::{Bag, Diff};
 
 /// The most bytes of a bag in one row, which keeps it far below D1's limit.
 const PART_BYTES: usize = 256 * 1024;
@@ -90,19 +90,17 @@ impl BoundTable {
         let (next, bytes) =
             (state.next(), changed.iter().map(|it| it.old.0.len() + it.new.0.len()).sum());
         let mut writes = WordWrites::new(self.database.dialect, search, &next, &eras);
-        let (mut writes, revision) = compute(bytes, move || {
+        let (mut writes, diff) = compute(bytes, move || {
             changed.iter().for_each(|document| write_bag(&mut writes, document));
-            Ok((writes, Revision::new(changed.iter().map(|it| (it.sequence, &it.old, &it.new)))))
+            Ok((writes, Diff::new(changed.iter().map(|it| (it.sequence, &it.old, &it.new)))))
         })
         .await?;
-        for start in (0..revision.len()).step_by(ROWS) {
-            let rows = start..revision.len().min(start + ROWS);
-            let stored =
-                |at: &usize| highest.is_some_and(|highest| revision.may_exist(*at, highest));
+        for start in (0..diff.len()).step_by(ROWS) {
+            let rows = start..diff.len().min(start + ROWS);
+            let stored = |at: &usize| highest.is_some_and(|highest| diff.may_exist(*at, highest));
             let stored: Vec<_> = rows.clone().filter(stored).collect();
-            let read = |reads: &Reads<'_>| {
-                reads.contents(search, stored.iter().map(|at| revision.row(*at)))
-            };
+            let read =
+                |reads: &Reads<'_>| reads.contents(search, stored.iter().map(|at| diff.row(*at)));
             let found = if stored.is_empty() {
                 Default::default()
             } else {
@@ -111,8 +109,8 @@ impl BoundTable {
             let present: BTreeMap<_, _> = stored.iter().zip(found.iter()).collect();
             for at in rows {
                 let present = present.get(&at).and_then(|row| row.text(0).ok());
-                let (key, block) = revision.row(at);
-                writes.set(key, block, &revision.revised(at, present.unwrap_or_default()));
+                let (key, block) = diff.row(at);
+                writes.set(key, block, &diff.revised(at, present.unwrap_or_default()));
             }
             tokio::task::yield_now().await;
         }

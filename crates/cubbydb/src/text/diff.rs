@@ -23,7 +23,7 @@ impl Totals {
 
 /// The rows of postings that are to change, in the order of the index.
 #[derive(Default)]
-pub(crate) struct Revision {
+pub(crate) struct Diff {
     keys: String,
     /// Each row's word in `keys`, and its changes in `changes`.
     rows: Vec<[Range<u32>; 2]>,
@@ -35,7 +35,7 @@ fn wide(range: &Range<u32>) -> Range<usize> {
     range.start as usize..range.end as usize
 }
 
-impl Revision {
+impl Diff {
     /// From each document's sequence, the bag that the index has for it, and its present one.
     pub(crate) fn new<'b>(documents: impl Iterator<Item = (i64, &'b Bag, &'b Bag)>) -> Self {
         let mut changes = Vec::new();
@@ -50,17 +50,17 @@ impl Revision {
             (era_of(it.sequence), *key, it.sequence, it.count == 0)
         });
         changes.dedup_by_key(|(key, posting)| (*key, posting.sequence));
-        let mut revision = Self::default();
+        let mut diff = Self::default();
         let row = |(key, posting): &(&'b str, Posting)| (*key, block_of(posting.sequence));
         for same in changes.chunk_by(|a, b| row(a) == row(b)) {
             let ends = |it: &Self| [it.keys.len() as u32, it.changes.len() as u32];
-            let starts = ends(&revision);
-            postings::row_word(same[0].0, block_of(same[0].1.sequence), &mut revision.keys);
-            revision.changes.extend(same.iter().map(|(_, posting)| posting));
-            let ends = ends(&revision);
-            revision.rows.push([starts[0]..ends[0], starts[1]..ends[1]]);
+            let starts = ends(&diff);
+            postings::row_word(same[0].0, block_of(same[0].1.sequence), &mut diff.keys);
+            diff.changes.extend(same.iter().map(|(_, posting)| posting));
+            let ends = ends(&diff);
+            diff.rows.push([starts[0]..ends[0], starts[1]..ends[1]]);
         }
-        revision
+        diff
     }
 
     pub(crate) fn len(&self) -> usize {
