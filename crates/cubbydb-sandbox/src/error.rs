@@ -31,7 +31,7 @@ pub enum ErrorKind {
     Stalled,
     /// The engine could not run, such as for lack of a thread.
     Failure,
-    /// The store refused a call of [`Sandbox::consume`](crate::Sandbox::consume). The error's code is the store's.
+    /// The store refused a call of [`Sandbox::consume`](crate::Sandbox::consume). The error has the store's details.
     Storage,
 }
 
@@ -90,6 +90,8 @@ impl Error {
     pub(crate) fn storage(cause: cubbydb::Error) -> Self {
         let mut error = Self::new(ErrorKind::Storage, cause.to_string());
         error.details.code = Some(cause.kind().code().to_owned());
+        error.details.retryable = cause.is_retryable();
+        error.details.sql_state = cause.sql_state().map(str::to_owned);
         error
     }
 

@@ -60,6 +60,9 @@ pub(crate) struct Outgoing {
     pub(crate) delay: Duration,
 }
 
+/// The length of the id of a message that was sent without one.
+pub(crate) const NEW_ID_BYTES: usize = 32;
+
 impl Outgoing {
     /// A new id starts with the time, so that it goes to the end of the index on ids.
     pub(crate) fn new(

@@ -40,12 +40,9 @@ fn time(text: &str) -> cubbydb::Result<Timestamp> {
 
 /// The time between sweeps.
 pub(super) fn interval(text: &str) -> cubbydb::Result<Duration> {
-    let end = text
-        .parse::<Period>()
-        .map_err(|error| cubbydb::Error::new(error.kind(), error.message()))?
-        .after(Timestamp::from_millis(0));
-    Ok(end
-        .map_or(Duration::MAX, |end| Duration::from_millis(end.as_millis().max(1).unsigned_abs())))
+    let period = text.parse::<Period>();
+    let period = period.map_err(|error| cubbydb::Error::new(error.kind(), error.message()))?;
+    Ok(period.duration().max(Duration::from_millis(1)))
 }
 
 impl Command {

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 pub(crate) use backend::{Backend, Reference, Source, Vault};
 use cubbydb::retention::{Period, Retention};
-use cubbydb::{Durability, Quota, Result, Timestamp};
+use cubbydb::{Durability, Quota, Result};
 use tree::Node;
 
 /// A checked `storage:` section. It holds no secret but those that variables gave, and shows none.
@@ -96,10 +96,8 @@ const SECTIONS: [&str; 8] = [
     "keepDeletions",
 ];
 
-/// Months and years are as long as those from the start of 1970.
 fn duration(node: Node<'_>) -> Result<Duration> {
-    let end = node.parse(str::parse::<Period>)?.after(Timestamp::from_millis(0));
-    Ok(end.map_or(Duration::MAX, |end| Duration::from_millis(end.as_millis().unsigned_abs())))
+    node.parse(str::parse).map(Period::duration)
 }
 
 fn keys(encryption: Node<'_>) -> Result<Vec<Reference>> {

@@ -9,6 +9,7 @@ use super::replies::Room;
 use super::{Json, strings};
 use crate::error::{Error, Result};
 use crate::json::{self, Members};
+use crate::message::NEW_ID_BYTES;
 use crate::plugin::{Message, Plugin, Receive, Retry, Step};
 use crate::{limits, query};
 
@@ -62,7 +63,9 @@ pub(super) async fn call(
             })?;
             let messages =
                 listed.into_iter().map(|json| Members::parse(json, "a message")?.only(message));
-            room.fill(sender()?.send_many(messages.collect::<Result<Vec<_>>>()?).await?)
+            let messages: Vec<_> = messages.collect::<Result<_>>()?;
+            check_ids_fit(&messages, room)?;
+            room.fill(sender()?.send_many(messages).await?)
         }
         Method::Receive => room.fill(queue.receive(params.only(receive)?).await?),
         Method::Ack => room.fill(queue.ack(&params.only(receipt)?).await?),
@@ -90,6 +93,14 @@ pub(super) async fn call(
             room.fill(queue.stats().await?)
         }
     }
+}
+
+/// The reply lists them, and must not be refused once they have been sent.
+fn check_ids_fit(messages: &[Message<&RawValue>], room: Room) -> Result<()> {
+    let quoted = |id: Option<&str>| id.map_or(NEW_ID_BYTES + 2, |id| json::quote(id).len());
+    let bytes: usize = messages.iter().map(|it| quoted(it.id.as_deref()) + 1).sum();
+    limits::check(bytes + 1, room.0, "bytes in a reply")
+        .map_err(|error| error.with_suggestion("send fewer messages at once"))
 }
 
 fn message<'a>(p: &mut Members<'a>) -> Result<Message<&'a RawValue>> {

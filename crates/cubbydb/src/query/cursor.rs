@@ -17,6 +17,7 @@ use super::{Direction, SortKey};
 use crate::error::{Error, ErrorKind, Result};
 use crate::feed::Progress;
 use crate::json;
+use crate::limits;
 use crate::manifest::Term;
 use crate::text::{Match, Wanted, Weights};
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
 use jiff::Span;
 use jiff::tz::Offset;
@@ -34,6 +35,13 @@ impl Period {
     /// The moment this long before `end`, unless that is before the year −9999.
     pub fn before(self, end: Timestamp) -> Option<Timestamp> {
         shift(end, self.0.negate())
+    }
+
+    /// As a fixed length. Months and years are as long as those from the start of 1970.
+    #[doc(hidden)]
+    pub fn duration(self) -> Duration {
+        let end = self.after(Timestamp::from_millis(0));
+        end.map_or(Duration::MAX, |end| Duration::from_millis(end.as_millis().unsigned_abs()))
     }
 
     pub(super) fn check(self) -> Result<Self> {

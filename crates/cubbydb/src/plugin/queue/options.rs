@@ -9,7 +9,7 @@ pub(super) const DEFAULT_LEASE: Duration = Duration::from_secs(30);
 #[must_use]
 pub struct Message<B> {
     pub(super) body: B,
-    pub(super) id: Option<String>,
+    pub(crate) id: Option<String>,
     pub(super) delay: Duration,
 }
 

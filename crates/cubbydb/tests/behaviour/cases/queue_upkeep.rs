@@ -3,7 +3,7 @@
 use cubbydb::ErrorKind::{AccessDenied, QuotaExceeded};
 use cubbydb::Quota;
 use cubbydb::upkeep::ProblemKind::Missing;
-use serde_json::json;
+use serde_json::{Map, json};
 
 use crate::backends::Backend;
 use crate::bench::{Bench, app, live_app, manifest};
@@ -20,6 +20,7 @@ pub(super) const CASES: &[Case] = &[
         .shared()
         .only(Backend::takes_large_writes),
     case!(messages_outlast_their_declaration_and_a_removal_but_not_a_purge).rust().shared(),
+    case!(totals_are_counted_while_a_plugin_is_purged).rust(),
 ];
 
 async fn messages_count_towards_a_quota_until_they_are_acknowledged(t: Bench) {
@@ -131,4 +132,23 @@ async fn messages_outlast_their_declaration_and_a_removal_but_not_a_purge(t: Ben
     store.purge("app").await.unwrap();
     assert_eq!(t.database.sql(&count).await, before);
     assert_eq!(t.live().await.1.states().await, [0; 4]);
+}
+
+async fn totals_are_counted_while_a_plugin_is_purged(t: Bench) {
+    let store = t.store().await;
+    let queues = Map::from_iter((0..8).map(|n| (format!("q{n}"), json!({ "queue": {} }))));
+    for _ in 0..3 {
+        t.load(manifest(json!({ "slug": "app", "storage": queues }))).await;
+        let count = async {
+            loop {
+                assert_eq!(store.queue_totals().await.unwrap(), Default::default());
+                tokio::task::yield_now().await;
+            }
+        };
+        tokio::select! {
+            biased;
+            () = count => {}
+            purged = store.purge("app") => assert!(purged.unwrap()),
+        }
+    }
 }
