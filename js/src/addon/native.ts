@@ -54,12 +54,13 @@ export interface NativeBlockingProvider {
 
 interface Addon {
   onWarning(listener: (message: string) => void): void;
-  /** With `receiving`, the store may hold a move that did not finish. */
-  Store: { open(url: string, receiving?: boolean): Promise<NativeStore> };
+  Store: { open(url: string): Promise<NativeStore> };
   Interrupt: new () => NativeInterrupt;
   Home: { find(name: string | undefined, path: string | undefined): Promise<NativeHome> };
   BlockingProvider: Record<"forFile" | "forUrl", (location: string) => NativeBlockingProvider>;
 }
+
+export const warn = (message: string): void => process.emitWarning(message, "CubbyDBWarning");
 
 let loaded: Addon | undefined;
 
@@ -76,7 +77,7 @@ function load(file: string): Addon {
 export function addon(): Addon {
   if (!loaded) {
     loaded = load(nativeFile(ADDON));
-    loaded.onWarning?.((message) => process.emitWarning(message, "CubbyDBWarning"));
+    loaded.onWarning(warn);
   }
   return loaded;
 }

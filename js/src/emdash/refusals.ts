@@ -22,5 +22,3 @@ export async function step<T>(failure: string, work: () => Promise<T>): Promise<
 }
 
 export const codeOf = (error: unknown): unknown => (error as { code?: unknown } | null)?.code;
-
-export const warn = (message: string): void => process.emitWarning(message, "CubbyDBWarning");

@@ -6,9 +6,9 @@
 
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { warn } from "../../addon/native.js";
 import type { Store } from "../../addon/store.js";
 import { handle } from "../plugin/handle.js";
-import { warn } from "../refusals.js";
 
 export const LEDGER = "cubbydb";
 /** Its value changes soon after every write of a plugin. */

@@ -1,10 +1,11 @@
 /** Loads a plugin as EmDash does, which logs an index that it cannot build and runs the plugin without it. */
 
+import { warn } from "../../addon/native.js";
 import type { Store } from "../../addon/store.js";
 import { quoted } from "../../context/json.js";
 import type { ErrorCode } from "../../errors.js";
 import type { CollectionDeclaration, PluginContext, StorageDeclaration } from "../../types.js";
-import { codeOf, warn } from "../refusals.js";
+import { codeOf } from "../refusals.js";
 import type { Declared } from "../site/host.js";
 
 type Index = string | readonly string[];

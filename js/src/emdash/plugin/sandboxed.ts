@@ -5,9 +5,10 @@
 
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
+import { warn } from "../../addon/native.js";
 import { quoted } from "../../context/json.js";
 import { StorageAccessError } from "../../errors.js";
-import { unsupported, warn } from "../refusals.js";
+import { unsupported } from "../refusals.js";
 import type { Declared } from "../site/host.js";
 import { start } from "../site/lifetime.js";
 

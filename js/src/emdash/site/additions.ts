@@ -1,9 +1,10 @@
 /** The setting `cubbydb.extend`: what a site adds to its plugins' collections. */
 
 import { splitPath } from "../../addon/collections.js";
+import { warn } from "../../addon/native.js";
 import type { FullStore } from "../../addon/store.js";
 import { quoted } from "../../context/json.js";
-import { codeOf, warn } from "../refusals.js";
+import { codeOf } from "../refusals.js";
 import type { Host } from "./host.js";
 
 /** Makes the additions of the plugins that `isWanted` picks. */

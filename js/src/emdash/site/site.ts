@@ -1,5 +1,6 @@
 /** A site's open store, with a handle for each of its plugins. */
 
+import { warn } from "../../addon/native.js";
 import { open } from "../../addon/store.js";
 import { quoted } from "../../context/json.js";
 import { StorageAccessError } from "../../errors.js";
@@ -9,7 +10,7 @@ import { moveIn } from "../move/move.js";
 import { asConfigured, load } from "../plugin/declaration.js";
 import { type Handle, handle, noting } from "../plugin/handle.js";
 import { lenient } from "../plugin/lenient.js";
-import { step, warn } from "../refusals.js";
+import { step } from "../refusals.js";
 import { extend } from "./additions.js";
 import type { Declared, Host } from "./host.js";
 import { locate } from "./location.js";
