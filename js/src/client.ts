@@ -5,6 +5,7 @@ import type { Reply, Send } from "./context/calls.js";
 import * as check from "./context/checks.js";
 import { invalid } from "./context/failures.js";
 import { storageContext } from "./context/index.js";
+import { WAIT_MS } from "./context/limits.js";
 import { Order } from "./context/order.js";
 import { LONGEST_TIMER_MS, after } from "./context/polling.js";
 import { provider } from "./context/provider.js";
@@ -35,8 +36,6 @@ export interface FullConnection<S extends StorageDeclaration = StorageDeclaratio
 /** Node's codes for failures that come before anything is sent. */
 const NOT_SENT = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"];
 
-/** The longest that a server lets a call wait. */
-const WAIT_MS = 60_000;
 /** The time that a stopped `receive` has for a reply that is on its way. Aborted, it would leave its messages leased. */
 const GRACE_MS = 100;
 

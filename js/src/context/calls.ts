@@ -4,6 +4,7 @@ import type { Params } from "./checks.js";
 import { type WireError, fromWire, overLimit } from "./failures.js";
 import { encode } from "./json.js";
 import type { Lifetime, Stop } from "./lifetime.js";
+import { MESSAGE_BYTES } from "./limits.js";
 
 export interface Reply {
   jsonrpc: "2.0";
@@ -60,8 +61,6 @@ export function inTurn(
   });
   return Promise.resolve(started).then(({ reply }) => reply);
 }
-
-const MESSAGE_BYTES = 32 * 1024 * 1024;
 
 export function calls(send: Send, lifetime?: Lifetime): Calls {
   async function call<T>(method: string, params: Params, writes: boolean, manner?: Manner): Promise<T> {

@@ -10,7 +10,7 @@ import { describe, quoted } from "./json.js";
 export type Params = Record<string, unknown>;
 type Check = (value: unknown, what: string) => unknown;
 
-const BOUNDS = ["gt", "gte", "lt", "lte"];
+export const BOUNDS = ["gt", "gte", "lt", "lte"];
 const FIELD_LISTS = ["unset", "groupBy", "sum", "avg", "min", "max"];
 
 /** An object literal from any realm, or an object with no prototype. */

@@ -5,14 +5,13 @@ import type { PaginatedResult } from "../types.js";
 import { exact, refuseExtra } from "./arguments.js";
 import { type Calls, waiting } from "./calls.js";
 import * as check from "./checks.js";
+import { PAGE_ITEMS } from "./limits.js";
 import { watch } from "./watch.js";
 
 interface Item {
   id: string;
   data: unknown;
 }
-
-const PAGE_ITEMS = 100;
 
 const checkId = (id: unknown): string => check.text(id, "an id");
 const checkIds = (ids: unknown): string[] => check.list(ids, "the ids", checkId);

@@ -2,7 +2,7 @@
 
 import { type Call, type Send, inTurn } from "./calls.js";
 import type { Params } from "./checks.js";
-import { type Claims, Lanes, type Mode } from "./lanes.js";
+import type { Claims, Lanes, Mode } from "./lanes.js";
 import type { Lifetime } from "./lifetime.js";
 
 type Join = Parameters<Claims>[0];
@@ -83,7 +83,7 @@ export class Order {
   #sweeps = 0;
   readonly lifetime: Lifetime | undefined;
 
-  constructor(lanes = new Lanes(), lifetime?: Lifetime) {
+  constructor(lanes: Lanes, lifetime?: Lifetime) {
     this.#lanes = lanes;
     this.lifetime = lifetime;
   }

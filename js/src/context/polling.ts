@@ -3,6 +3,7 @@
 import type { ErrorDetails } from "../errors.js";
 import type { Calls } from "./calls.js";
 import type { Stop } from "./lifetime.js";
+import { WAIT_MS } from "./limits.js";
 
 // Every runtime has these, though the language does not.
 declare function setTimeout(callback: () => void, ms: number): unknown;
@@ -12,7 +13,7 @@ declare const performance: { now(): number } | undefined;
 /** Below the time after which proxies commonly drop a silent request. */
 const OVER_HTTP_MS = 20_000;
 /** How long each poll of a loop waits. In the process, where nothing drops it, that is as long as any may. */
-export const pollMs = ({ lifetime }: Calls): number => (lifetime ? 60_000 : OVER_HTTP_MS);
+export const pollMs = ({ lifetime }: Calls): number => (lifetime ? WAIT_MS : OVER_HTTP_MS);
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [50, 2000];
 

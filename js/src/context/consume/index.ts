@@ -5,14 +5,15 @@ import type { Calls } from "../calls.js";
 import * as check from "../checks.js";
 import { invalid } from "../failures.js";
 import { Stop, checkSignal } from "../lifetime.js";
+import { RECEIVE_MESSAGES } from "../limits.js";
 import { after, now, outlasting, pace, pollMs } from "../polling.js";
 import { Leases } from "./leases.js";
-import { BATCH, Window, needsCare } from "./window.js";
+import { Window, needsCare } from "./window.js";
 
 type Handler = (message: Delivery) => unknown;
 
 /** Leasing pauses at this many, if acknowledgements fall behind. */
-const MOST_HELD = 4 * BATCH;
+const MOST_HELD = 4 * RECEIVE_MESSAGES;
 /** Handlers are slow if a message waits this long for one. */
 const STALL_MS = 250;
 
@@ -25,7 +26,7 @@ export async function consume(calls: Calls, queue: string, handler: Handler, opt
   if (typeof handler !== "function") throw invalid("the handler must be a function");
   const given = check.known(options, { concurrency: "number", leaseMs: "number", signal: "object" });
   checkSignal(given.signal);
-  const concurrency = Math.min(positive(given.concurrency ?? 1, "concurrency"), BATCH);
+  const concurrency = Math.min(positive(given.concurrency ?? 1, "concurrency"), RECEIVE_MESSAGES);
   const leaseMs = positive(given.leaseMs ?? 30_000, "leaseMs");
 
   const [stop, closing, window] = [new Stop(), calls.lifetime?.closing, new Window(concurrency)];
@@ -89,7 +90,7 @@ export async function consume(calls: Calls, queue: string, handler: Handler, opt
   /** How many to ask for now. It asks for more once half of those ahead have been started. */
   function room(): number {
     if (waiting.length > window.ahead / 2) return 0;
-    return Math.min(concurrency + window.ahead - running - waiting.length, BATCH, MOST_HELD - leases.size);
+    return Math.min(concurrency + window.ahead - running - waiting.length, RECEIVE_MESSAGES, MOST_HELD - leases.size);
   }
 
   async function lease(): Promise<void> {

@@ -4,12 +4,11 @@ import type { Calls } from "../calls.js";
 import type { Params } from "../checks.js";
 import { wellFormed } from "../json.js";
 import type { Stop } from "../lifetime.js";
+import { ERROR_BYTES, RECEIVE_MESSAGES } from "../limits.js";
 import { after, now, outlasting } from "../polling.js";
-import { BATCH } from "./window.js";
 
 /** How long an acknowledgement waits for others to share its commit. */
 const GATHER_MS = 10;
-const ERROR_LENGTH = 2048;
 
 export interface Worker {
   calls: Calls;
@@ -26,7 +25,7 @@ export interface Worker {
 
 function errorText(thrown: unknown): string {
   try {
-    return wellFormed(String(thrown).slice(0, ERROR_LENGTH));
+    return wellFormed(String(thrown).slice(0, ERROR_BYTES));
   } catch {
     return "the handler threw a value that cannot be shown";
   }
@@ -66,8 +65,8 @@ export class Leases {
 
   /** Gives back messages that no handler has seen. They lose no attempt. */
   release(messages: { receipt: string }[]): void {
-    for (let first = 0; first < messages.length; first += BATCH) {
-      const receipts = messages.slice(first, first + BATCH).map(({ receipt }) => receipt);
+    for (let first = 0; first < messages.length; first += RECEIVE_MESSAGES) {
+      const receipts = messages.slice(first, first + RECEIVE_MESSAGES).map(({ receipt }) => receipt);
       this.#track(this.#settle("release", { receipts }, receipts));
     }
   }
@@ -88,7 +87,7 @@ export class Leases {
   async #acknowledge(): Promise<void> {
     this.#isAcknowledging = true;
     while (this.#done.length > 0) {
-      const receipts = this.#done.splice(0, BATCH);
+      const receipts = this.#done.splice(0, RECEIVE_MESSAGES);
       await this.#settle("ackMany", { receipts }, receipts);
     }
     this.#isAcknowledging = false;

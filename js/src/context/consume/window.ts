@@ -6,9 +6,8 @@
  */
 
 import type { Delivery } from "../../queues.js";
+import { RECEIVE_MESSAGES } from "../limits.js";
 
-/** The most messages in one `receive`, and receipts in one `ackMany`. */
-export const BATCH = 1000;
 /** The work to hold, and so also the longest that a quick handler takes. */
 const WORK_MS = 50;
 /** The receipt of a message's last attempt, as the engine's `message.rs` writes it. */
@@ -35,6 +34,6 @@ export class Window {
   handled(ms: number, wentWell: boolean): void {
     this.#meanMs += (ms - this.#meanMs) / (this.ahead > 0 ? 16 : 1);
     const fitting = Math.floor((WORK_MS * this.#concurrency) / this.#meanMs);
-    this.ahead = wentWell && this.#meanMs < WORK_MS ? Math.min(this.ahead + 1, fitting, BATCH) : 0;
+    this.ahead = wentWell && this.#meanMs < WORK_MS ? Math.min(this.ahead + 1, fitting, RECEIVE_MESSAGES) : 0;
   }
 }

@@ -1,5 +1,6 @@
 /** A migration only adds and replaces. So before a second one, the side that is behind deletes what the other has. */
 
+import { PAGE_ITEMS } from "../../context/limits.js";
 import type { PluginContext } from "../../types.js";
 import { PAGE_ROWS, type Pair, type Tables } from "./tables.js";
 
@@ -8,7 +9,7 @@ export async function followEmDash(tables: Tables, ctx: PluginContext, pairs: Pa
   for (const [name, collection] of Object.entries(ctx.storage)) {
     let cursor: string | undefined;
     do {
-      const page = await collection.query({ cursor, limit: 100 });
+      const page = await collection.query({ cursor, limit: PAGE_ITEMS });
       const ids = page.items.map(({ id }) => id);
       const kept = new Set(ids.length > 0 ? await tables.idsAmong([ctx.plugin.id, name], ids) : []);
       if (kept.size < ids.length) await collection.deleteMany(ids.filter((id) => !kept.has(id)));

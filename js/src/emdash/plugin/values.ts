@@ -1,13 +1,11 @@
 /** What EmDash makes of the values that the core refuses. What neither takes is passed on, for the core to say why. */
 
-import { isPlain } from "../../context/checks.js";
+import { BOUNDS, isPlain } from "../../context/checks.js";
 import { wellFormed } from "../../context/json.js";
+import { KEY_BYTES, PAGE_ITEMS } from "../../context/limits.js";
 
 type Members = Record<string, unknown>;
 
-const ID_BYTES = 4096;
-const PAGE_ITEMS = 100;
-const BOUNDS = ["gt", "gte", "lt", "lte"];
 const NOTHING = { in: [] };
 
 /** `JSON.stringify` escapes a surrogate only if it is alone. An escaped backslash is matched so as to be skipped. */
@@ -34,7 +32,7 @@ export function storedId(id: unknown, isPostgres: boolean): unknown {
 
 /** Whether a record could have this id or key. */
 export function isPossible(id: unknown): id is string {
-  return typeof id === "string" && id !== "" && !id.includes("\0") && Buffer.byteLength(id) <= ID_BYTES;
+  return typeof id === "string" && id !== "" && !id.includes("\0") && Buffer.byteLength(id) <= KEY_BYTES;
 }
 
 function operand(value: unknown): unknown {

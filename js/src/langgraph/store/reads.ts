@@ -2,14 +2,13 @@
 
 import type { ListNamespacesOperation, MatchCondition, SearchItem, SearchOperation } from "@langchain/langgraph-checkpoint";
 import { invalid } from "../../context/failures.js";
+import { PAGE_ITEMS } from "../../context/limits.js";
 import type { Filter } from "../../terms.js";
 import type { PaginatedResult } from "../../types.js";
 import { amount } from "../arguments.js";
 import { startOf } from "../names.js";
 import { matches } from "./filter.js";
 import { type Items, type Row, itemOf, pathOf } from "./layout.js";
-
-const PAGE_ITEMS = 100;
 
 export async function search(items: Items, { namespacePrefix, query, filter, offset, limit }: SearchOperation): Promise<SearchItem[]> {
   let skip = amount(offset ?? 0, "offset");

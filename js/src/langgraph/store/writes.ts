@@ -4,15 +4,13 @@ import type { PutOperation } from "@langchain/langgraph-checkpoint";
 import * as check from "../../context/checks.js";
 import { invalid } from "../../context/failures.js";
 import { describe, encode } from "../../context/json.js";
+import { ATOMIC_RESULT_BYTES, ATOMIC_STEPS } from "../../context/limits.js";
 import { StorageError } from "../../errors.js";
 import type { FullAtomicStep, FullStorageContext } from "../../full.js";
 import { keyOf } from "../names.js";
 import { select } from "./fields.js";
 import { identify, pathOf } from "./layout.js";
 
-/** The limits of `atomic`: its steps, and the bytes of which each document that it updates has an equal share. */
-const MOST_STEPS = 1000;
-const SHARED_BYTES = 15 * 1024 * 1024;
 /** More than a step takes beside what it sets. */
 const STEP_BYTES = 2048;
 
@@ -47,7 +45,7 @@ export async function apply(ctx: FullStorageContext, changes: Change[]): Promise
   let largest = 0;
   for (const { step, bytes } of new Map(changes.map((change) => [change.id, change])).values()) {
     largest = Math.max(largest, bytes);
-    if (steps.length === MOST_STEPS || (steps.length > 0 && (steps.length + 1) * largest > SHARED_BYTES)) {
+    if (steps.length === ATOMIC_STEPS || (steps.length > 0 && (steps.length + 1) * largest > ATOMIC_RESULT_BYTES)) {
       await write(ctx, steps);
       [steps, largest] = [[], bytes];
     }
