@@ -5,10 +5,11 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::Json;
 use super::replies::Room;
+use super::{Json, strings};
 use crate::error::{Error, Result};
 use crate::json::{self, Members};
+use crate::message::NEW_ID_BYTES;
 use crate::plugin::{Message, Plugin, Receive, Retry, Step};
 use crate::{limits, query};
 
@@ -62,16 +63,14 @@ pub(super) async fn call(
             })?;
             let messages =
                 listed.into_iter().map(|json| Members::parse(json, "a message")?.only(message));
-            room.fill(sender()?.send_many(messages.collect::<Result<Vec<_>>>()?).await?)
+            let messages: Vec<_> = messages.collect::<Result<_>>()?;
+            check_ids_fit(&messages, room)?;
+            room.fill(sender()?.send_many(messages).await?)
         }
         Method::Receive => room.fill(queue.receive(params.only(receive)?).await?),
         Method::Ack => room.fill(queue.ack(&params.only(receipt)?).await?),
-        Method::AckMany => {
-            room.fill(queue.ack_many(params.only(|p| strings(p, "receipts"))?).await?)
-        }
-        Method::Release => {
-            room.fill(queue.release(params.only(|p| strings(p, "receipts"))?).await?)
-        }
+        Method::AckMany => room.fill(queue.ack_many(params.only(receipts)?).await?),
+        Method::Release => room.fill(queue.release(params.only(receipts)?).await?),
         Method::Retry => {
             let (receipt, retry) = params.only(|p| Ok((receipt(p)?, retry(p)?)))?;
             room.fill(queue.retry(&receipt, retry).await?)
@@ -86,12 +85,22 @@ pub(super) async fn call(
                 params.only(|p| Ok((query::limit(p)?, p.nullable_string("cursor")?)))?;
             room.fill(queue.dead(limit.unwrap_or(query::DEFAULT_LIMIT), cursor.as_deref()).await?)
         }
-        Method::Requeue => room.fill(queue.requeue(params.only(|p| strings(p, "ids"))?).await?),
+        Method::Requeue => {
+            room.fill(queue.requeue(params.only(|p| strings(p, "ids", "id"))?).await?)
+        }
         Method::Stats => {
             params.finish()?;
             room.fill(queue.stats().await?)
         }
     }
+}
+
+/// The reply lists them, and must not be refused once they have been sent.
+fn check_ids_fit(messages: &[Message<&RawValue>], room: Room) -> Result<()> {
+    let quoted = |id: Option<&str>| id.map_or(NEW_ID_BYTES + 2, |id| json::quote(id).len());
+    let bytes: usize = messages.iter().map(|it| quoted(it.id.as_deref()) + 1).sum();
+    limits::check(bytes + 1, room.0, "bytes in a reply")
+        .map_err(|error| error.with_suggestion("send fewer messages at once"))
 }
 
 fn message<'a>(p: &mut Members<'a>) -> Result<Message<&'a RawValue>> {
@@ -110,9 +119,8 @@ fn retry(p: &mut Members<'_>) -> Result<Retry> {
     Ok(p.nullable_string("error")?.into_iter().fold(retry, Retry::error))
 }
 
-fn strings(p: &mut Members<'_>, name: &str) -> Result<Vec<String>> {
-    let listed = json::elements(p.required(name)?, name, limits::BATCH_ITEMS)?;
-    listed.into_iter().map(|json| json::string(json, name)).collect()
+fn receipts(p: &mut Members<'_>) -> Result<Vec<String>> {
+    strings(p, "receipts", "receipt")
 }
 
 /// An optional number of milliseconds.

@@ -7,8 +7,9 @@ use crate::backend::Rows;
 use crate::error::{Error, ErrorKind, Result};
 use crate::feed::{Head, Place, Progress, Snapshot};
 use crate::limits;
-use crate::query::{Cursors, Order};
+use crate::query::refuse_cursor;
 use crate::sql::BuiltFeed;
+use crate::sql::page::WITHHELD;
 
 /// Stands for a cursor, to skip the documents that are there.
 pub(crate) const NOW: &str = "now";
@@ -38,9 +39,7 @@ impl Handle {
     ) -> Result<(Changed, String, bool)> {
         self.bound.declaration.check_changes()?;
         self.check_direct("a change feed cannot be read")?;
-        let (plugin, collection) =
-            (self.bound.owner.plugin_id().unwrap_or_default(), self.bound.declaration.name());
-        let cursors = Cursors { plugin, collection, order: &Order::new() };
+        let cursors = self.cursors(&[]);
         let mut progress = after
             .filter(|after| *after != NOW)
             .map(|after| cursors.parse_progress(after))
@@ -100,8 +99,7 @@ impl Handle {
         let (head, last_sequence) = head(&rows)?;
         if progress.as_ref().is_some_and(|progress| !progress.fits(&head)) {
             let message = "the cursor is from before a restore, or from before deletions that are no longer remembered";
-            return Err(Error::new(ErrorKind::InvalidCursor, message)
-                .with_suggestion("start again without one"));
+            return Err(refuse_cursor(message));
         }
         let (changed, last) = self.take_changes(&rows, size).await?;
         let Some(mut progress) = progress else {
@@ -115,7 +113,7 @@ impl Handle {
             None => progress.advance(
                 head.now,
                 last,
-                self.bound.database.dialect.position_column() == "mark",
+                self.bound.database.dialect.engine().commits_in_order,
             ),
         }
         let has_more = last.is_some()
@@ -138,7 +136,7 @@ impl Handle {
             }
             let id = row.text(2)?;
             let text = match row.text(3).ok() {
-                Some("#") => Box::pin(self.get(id, |text| Ok(text.to_owned()))).await?,
+                Some(WITHHELD) => Box::pin(self.get(id, |text| Ok(text.to_owned()))).await?,
                 text => text.map(str::to_owned),
             };
             bytes += id.len() + text.as_ref().map_or(0, String::len);

@@ -1,14 +1,14 @@
 //! The space that a store takes, and giving some of it back.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use tokio::time::{Instant, sleep};
 
 use crate::backend::Fault;
 use crate::database::Database;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sql::inspect;
+use crate::timer::sleep;
 
 /// Whoever else wants a table queues behind a rewrite that waits for it.
 const LONGEST_LOCK_WAIT: Duration = Duration::from_secs(5);
@@ -48,7 +48,7 @@ pub(crate) async fn disk(database: &Database) -> Result<Disk> {
         disk.free_bytes = rows.only()?.integer(1).ok().map(i64::unsigned_abs);
     }
     if let Some(files) = database.backend.files().await? {
-        (disk.bytes, disk.log_bytes) = (files.data + files.log.unwrap_or(0), files.log);
+        (disk.bytes, disk.log_bytes) = (files.data + files.wal.unwrap_or(0), files.wal);
     }
     Ok(disk)
 }

@@ -126,6 +126,29 @@ fn a_runtime_without_a_timer_is_enough() {
     });
 }
 
+#[test]
+fn a_sweeper_goes_on_without_a_timer() {
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+        let store = cubbydb::Store::open("memory:").await.unwrap();
+        let mut sweeper = store.start_sweeper(std::time::Duration::from_millis(1)).unwrap();
+        for _ in 0..3 {
+            assert_eq!(sweeper.next_report().await.unwrap().removed, 0);
+        }
+    });
+}
+
+#[test]
+fn a_compaction_waits_for_a_reader_on_a_runtime_without_a_timer() {
+    let file = File::new();
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+        let (store, docs) = file.open("?timeout_ms=500").await.unwrap();
+        docs.put("a", &json!({})).await.unwrap();
+        let reader = file.run("BEGIN");
+        reader.query_row("SELECT format FROM cubby_store", [], |_| Ok(())).unwrap();
+        assert_eq!(store.compact().await.unwrap_err().kind(), ErrorKind::Unavailable);
+    });
+}
+
 #[tokio::test]
 async fn closing_waits_for_writes_that_are_waiting_for_their_turn() {
     let file = File::new();

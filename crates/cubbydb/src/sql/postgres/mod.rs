@@ -22,6 +22,8 @@ use crate::manifest::{FieldName, Term};
 use crate::query::{Condition, Delta, Patch, SortKey};
 
 const NEW_REVISION: &str = "gen_random_uuid()::text";
+/// The id of the schema that has the store.
+pub(super) const SCHEMA: &str = "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())";
 
 /// An index entry holds about 2,700 bytes, so a longer id is indexed by this many characters and a hash.
 const ID_CHARS: usize = 512;
@@ -35,6 +37,7 @@ const ENGINE: Engine = Engine {
     list_bytes: 64 << 20,
     gives_rows_on_demand: false,
     reads_index_alone: false,
+    commits_in_order: false,
     upserts_repeated_ids: false,
     avoids_assigning_seq: false,
     counts_before_clearing: false,
