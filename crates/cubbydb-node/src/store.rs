@@ -16,10 +16,10 @@ pub struct Store {
 
 #[napi]
 impl Store {
-    /// Opens a store, creating it if need be. With `receiving`, it may hold a move that did not finish.
+    /// Opens a store, creating it if need be.
     #[napi]
-    pub async fn open(url: String, receiving: Option<bool>) -> Result<Store> {
-        let options = Options::new().sharing_connections().receiving(receiving.unwrap_or(false));
+    pub async fn open(url: String) -> Result<Store> {
+        let options = Options::new().sharing_connections();
         Ok(Self { store: cubbydb::Store::open_with(&url, options).await.map_err(thrown)? })
     }
 

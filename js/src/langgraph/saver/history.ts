@@ -1,6 +1,7 @@
 /** Finds checkpoints with their writes, newest first. Their values stay serialized. */
 
 import { type WritesSortKey, compareWritesSortKeys } from "@langchain/langgraph-checkpoint";
+import { PAGE_ITEMS } from "../../context/limits.js";
 import type { Filter } from "../../terms.js";
 import { keyOf } from "../names.js";
 import { type CheckpointBody, type Row, type Threads, type Value, type WritesBody, afterKey } from "./layout.js";
@@ -20,7 +21,6 @@ export interface Scope {
   upTo?: string | undefined;
 }
 
-const PAGE_ROWS = 100;
 /** A checkpoint, and the writes of its task or its interrupt. */
 const ROWS_FOR_ONE = 2;
 
@@ -55,7 +55,7 @@ function savedOf({ thread, ns, checkpoint = "" }: Row, text: string, before: Row
 /** Gives each page's checkpoints. The first page is only as long as `expected` of them are likely to need. */
 export async function* pages(threads: Threads, scope: Scope, expected = Infinity): AsyncGenerator<Saved[]> {
   const query = { where: filterOf(scope), orderBy: { checkpoint: "desc" } } as const;
-  let limit = scope.checkpoint === undefined ? Math.min(expected * ROWS_FOR_ONE, PAGE_ROWS) : PAGE_ROWS;
+  let limit = scope.checkpoint === undefined ? Math.min(expected * ROWS_FOR_ONE, PAGE_ITEMS) : PAGE_ITEMS;
   let cursor: string | undefined;
   let writes: Row[] = [];
   do {
@@ -71,7 +71,7 @@ export async function* pages(threads: Threads, scope: Scope, expected = Infinity
       writes.push(data);
     }
     if (found.length > 0) yield found;
-    [cursor, limit] = [page.cursor, Math.min(limit * 5, PAGE_ROWS)];
+    [cursor, limit] = [page.cursor, Math.min(limit * 5, PAGE_ITEMS)];
   } while (cursor);
 }
 
