@@ -26,3 +26,11 @@ pub async fn connect(url: &str) -> Result<Client> {
     tokio::spawn(connection);
     Ok(client)
 }
+
+/// Leaves the schema's tables, ours and the baseline's, as autovacuum would a minute after a load.
+pub async fn settle(client: &Client) -> Result {
+    let tables =
+        "SELECT string_agg(tablename, ', ') FROM pg_tables WHERE schemaname = current_schema()";
+    let tables: String = client.query_one(tables, &[]).await?.get(0);
+    Ok(client.batch_execute(&format!("VACUUM ANALYZE {tables}")).await?)
+}

@@ -47,15 +47,14 @@ const CALLS = [
 const folder = mkdtempSync(join(process.argv[2], "triggerfish-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 
-console.log(`\n| Among ${KEYS.toLocaleString("en")} keys | Durability | CubbyDB | Plain table | Beside it |\n|---|---|--:|--:|--:|`);
+console.log(`\n| Among ${KEYS.toLocaleString("en")} keys | Durability | CubbyDB | Plain table | Ratio |\n|---|---|--:|--:|--:|`);
 for (const durability of ["full", "normal"]) {
   const [moved, own] = ["moved", "plain"].map((side) => join(folder, `${side}-${durability}.db`));
   await plain(moved, durability).close();
   const sides = [createStorage(`${moved}?durability=${durability}`), plain(own, durability)];
   for (const call of CALLS) {
     const [{ time: ours }, { time: theirs }] = await measure(call, sides.map((storage) => ({ submissions: storage })));
-    const ratio = ours < theirs ? `${digits(theirs / ours)}× as fast` : `${digits(ours / theirs)}× the cost`;
-    console.log(`| ${call.name} | ${durability} | ${time(ours)} | ${time(theirs)} | ${ratio} |`);
+    console.log(`| ${call.name} | ${durability} | ${time(ours)} | ${time(theirs)} | ${digits(ours / theirs)} |`);
   }
   for (const side of sides) await side.close();
 }

@@ -104,7 +104,7 @@ impl Baseline for Typed {
     }
 
     async fn settle(&mut self) -> Result {
-        Ok(self.client.batch_execute("VACUUM ANALYZE submissions").await?)
+        cubbydb_bench::postgres::settle(&self.client).await
     }
 
     async fn review(&mut self, id: &str, status: &str) -> Result<Option<Item>> {

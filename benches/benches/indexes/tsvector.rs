@@ -23,11 +23,7 @@ impl Gin {
                       SELECT value ->> 0, value ->> 1 FROM json_array_elements($1::text::json)";
         client.execute(insert, &[&serde_json::to_string(items)?]).await?;
         client.batch_execute("CREATE INDEX ON notes USING gin (words)").await?;
-        // Both sides are as autovacuum leaves them a minute after a load.
-        let tables =
-            "SELECT string_agg(tablename, ', ') FROM pg_tables WHERE schemaname = current_schema()";
-        let tables: String = client.query_one(tables, &[]).await?.get(0);
-        client.batch_execute(&format!("VACUUM ANALYZE {tables}")).await?;
+        cubbydb_bench::postgres::settle(&client).await?;
         // In `FROM`, the query is parsed once and not for each row.
         let sql = format!(
             "SELECT id, data FROM notes, to_tsquery('simple', $1) AS wanted WHERE words @@ wanted \
