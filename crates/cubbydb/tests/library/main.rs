@@ -2,7 +2,7 @@
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
-mod huge_keys;
+mod huge_replies;
 mod import;
 mod layers;
 mod manifest_files;

@@ -1,8 +1,9 @@
-//! Pages ordered by values that fill most of a message, which only SQLite can index.
+//! Replies that fill most of a message.
 
-use cubbydb::{Manifest, Store};
+use cubbydb::{Manifest, Retries, Store};
 use serde_json::{Value, json};
 
+/// Only SQLite can index such a value.
 #[tokio::test]
 async fn a_page_ordered_by_a_huge_value_fits_a_reply_and_the_next_follows() {
     let store = Store::open("memory:").await.unwrap();
@@ -33,4 +34,17 @@ async fn a_page_ordered_by_a_huge_value_fits_a_reply_and_the_next_follows() {
     for cursor in &cursors[1..3] {
         assert_eq!(page(cursor).await["error"]["data"]["code"], "STORAGE_INVALID_CURSOR");
     }
+}
+
+#[tokio::test]
+async fn messages_whose_ids_would_not_fit_the_reply_are_not_sent() {
+    let store = Store::open("memory:").await.unwrap();
+    let manifest = Manifest::builder("app").queue("jobs", Retries::default());
+    let plugin = store.load(manifest.build().unwrap()).await.unwrap();
+    let messages = (0..7800).map(|n| json!({ "id": format!("{n:04096}"), "body": 1 }));
+    let params = json!({ "queue": "jobs", "messages": Vec::from_iter(messages) });
+    let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "queue.sendMany", "params": params });
+    let reply = plugin.bridge().handle(call.to_string()).await.unwrap();
+    assert!(reply.contains("bytes in a reply"), "{reply}");
+    assert_eq!(plugin.queue::<u8>("jobs").unwrap().stats().await.unwrap().ready, 0);
 }
