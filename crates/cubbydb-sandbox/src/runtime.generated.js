@@ -21,14 +21,14 @@ for(const key2 in value){if(!isPlain(value[key2],depth+1))return false}return tr
 throw invalid("the value is undefined, which JSON cannot hold");try{return isPlain(value,0)?JSON.stringify(value):JSON.stringify(
 value,checkMember)}catch(cause){if(cause instanceof TypeError&&"code"in cause)throw cause;if(cause instanceof RangeError)
 throw overLimit(`the value is too deep or too large: ${cause.message}`);throw invalid(`the value cannot be written as JS\
-ON: ${cause instanceof Error?cause.message:cause}`)}}function waiting({waitMs}){return typeof waitMs==="number"&&waitMs>0?{waitMs}:void 0}function inTurn(run,{waitMs,isUnordered},send,lifetime){
+ON: ${cause instanceof Error?cause.message:cause}`)}}var MIB=1024*1024;var PAGE_ITEMS=100;var MESSAGE_BYTES=32*MIB;var ATOMIC_RESULT_BYTES=15*MIB;var RECEIVE_MESSAGES=1e3;var ERROR_BYTES=2048;var WAIT_MS=6e4;function waiting({waitMs}){return typeof waitMs==="number"&&waitMs>0?{waitMs}:void 0}function inTurn(run,{waitMs,isUnordered},send,lifetime){
 if(isUnordered)return send();if(waitMs===void 0)return run(send);const started=run(()=>{const reply=Promise.resolve(send());
-reply.catch(()=>{});lifetime?.hold(reply);return{reply}});return Promise.resolve(started).then(({reply})=>reply)}var MESSAGE_BYTES=32*
-1024*1024;function calls(send,lifetime){async function call(method,params,writes,manner){const message2=`{"jsonrpc":"2.0\
-","id":1,"method":"${method}","params":${encode(params)}}`;if(message2.length>MESSAGE_BYTES){throw overLimit(`over the l\
-imit of ${MESSAGE_BYTES} bytes in a message (32 MiB)`)}const reply=await send(message2,writes,manner?{method,params,...manner}:
-{method,params});if(reply.error)throw fromWire(reply.error);return reply.result}return{read:(method,params,manner)=>call(
-method,params,false,manner),write:(method,params,manner)=>call(method,params,true,manner),lifetime}}var BOUNDS=["gt","gte","lt","lte"];var FIELD_LISTS=["unset","groupBy","sum","avg","min","max"];function isPlain2(value){
+reply.catch(()=>{});lifetime?.hold(reply);return{reply}});return Promise.resolve(started).then(({reply})=>reply)}function calls(send,lifetime){
+async function call(method,params,writes,manner){const message2=`{"jsonrpc":"2.0","id":1,"method":"${method}","params":${encode(
+params)}}`;if(message2.length>MESSAGE_BYTES){throw overLimit(`over the limit of ${MESSAGE_BYTES} bytes in a message (32 \
+MiB)`)}const reply=await send(message2,writes,manner?{method,params,...manner}:{method,params});if(reply.error)throw fromWire(
+reply.error);return reply.result}return{read:(method,params,manner)=>call(method,params,false,manner),write:(method,params,manner)=>call(
+method,params,true,manner),lifetime}}var BOUNDS=["gt","gte","lt","lte"];var FIELD_LISTS=["unset","groupBy","sum","avg","min","max"];function isPlain2(value){
 if(typeof value!=="object"||value===null)return false;const prototype=Object.getPrototypeOf(value);if(prototype===null||
 prototype===Object.prototype)return true;return Object.getPrototypeOf(prototype)===null&&Object.keys(prototype).length===
 0}function plain(value,what,check){if(!isPlain2(value))throw invalid(`${what} must be a plain object, not ${describe(value)}`);
@@ -74,7 +74,7 @@ delete(listener)}follow(signal,closing){if(signal?.aborted)this.stop();signal?.a
 on(this.stop);return()=>{signal?.removeEventListener("abort",this.stop);off?.()}}};function checkSignal(signal){if(signal&&
 typeof signal.addEventListener!=="function")throw invalid('"signal" must be an AbortSignal')}var Lifetime=class{closing=new Stop;#held=new Set;hold(work){
 const held=Promise.allSettled([work]).then(()=>this.#held.delete(held));this.#held.add(held)}async released(){await Promise.
-all(this.#held)}};var OVER_HTTP_MS=2e4;var pollMs=({lifetime})=>lifetime?6e4:OVER_HTTP_MS;var LONGEST_TIMER_MS=2**31-1;var[FIRST_PAUSE_MS,
+all(this.#held)}};var OVER_HTTP_MS=2e4;var pollMs=({lifetime})=>lifetime?WAIT_MS:OVER_HTTP_MS;var LONGEST_TIMER_MS=2**31-1;var[FIRST_PAUSE_MS,
 LONGEST_PAUSE_MS]=[50,2e3];var now=()=>typeof performance==="undefined"?Date.now():performance.now();function after(ms,callback){
 const timer=setTimeout(callback,Math.min(ms,LONGEST_TIMER_MS));return()=>clearTimeout(timer)}async function pause(ms,stop){
 const undo=[];await new Promise(resolve=>undo.push(after(ms,resolve),stop.on(resolve)));for(const step2 of undo)step2()}
@@ -89,30 +89,29 @@ if(params.after==="now")return started??calls2.read(METHOD,{...params});const wa
 {...params,waitMs},{waitMs,stop})}async function*pages(){const stop=new Stop;const letGo=stop.follow(signal,calls2.lifetime?.
 closing);try{while(true){const began=now();const page=await outlasting(async()=>next(stop),stop);if(!page||stop.isStopped)
 return;const hasWaited=params.after!=="now";params.after=page.cursor;if(page.changes.length>0)yield page;else if(hasWaited)
-await pace(began,stop)}}finally{letGo()}}return pages()}var PAGE_ITEMS=100;var checkId=id=>text(id,"an id");var checkIds=ids=>list(ids,"the ids",checkId);function checkItem(given){
-const item=Object(given);const id=checkId(item.id);return typeof item.toJSON==="function"?{id,toJSON:()=>item.toJSON?.()}:
-{...item}}function iterator(name,args,make){try{refuseExtra(name,1,args);return make()}catch(error){return(async function*(){
-yield await Promise.reject(error)})()}}function collection(calls2,name){const read=(method,params)=>calls2.read(`storage\
-.${method}`,{collection:name,...params});const write=(method,params)=>calls2.write(`storage.${method}`,{collection:name,
-...params});const methods=exact({get:async id=>read("get",{id:checkId(id)}),exists:async id=>read("exists",{id:checkId(id)}),
-getVersioned:async id=>read("getVersioned",{id:checkId(id)}),describe:async id=>read("describe",{id:checkId(id)}),expire:async(id,ttlMs)=>write(
-"expire",{id:checkId(id),...options({ttlMs})}),put:async(id,data,options2)=>void await write("put",{id:checkId(id),data,
-...options(options2)}),delete:async id=>write("delete",{id:checkId(id)}),compareAndSet:async(id,revision2,data,options2)=>write(
-"compareAndSet",{id:checkId(id),expectedRevision:revision(revision2),data,...options(options2)}),compareAndDelete:async(id,revision2)=>write(
-"compareAndDelete",{id:checkId(id),expectedRevision:revision(revision2)}),updateIf:async(id,args)=>write("updateIf",{id:checkId(
-id),...options(args)}),upsert:async(id,args)=>write("upsert",{id:checkId(id),...options(args)}),updateWhere:async args=>write(
-"updateWhere",options(args)),deleteWhere:async where=>write("deleteWhere",options({where})),aggregate:async options2=>read(
-"aggregate",options(options2)),deleteMany:async ids=>write("deleteMany",{ids:checkIds(ids)}),query:async options2=>read(
-"query",options(options2)),explain:async options2=>read("explain",options(options2)),count:async where=>read("count",options(
-{where})),search:async(text2,options2)=>read("search",{text:text(text2,"the text of a search"),...options(options2,["col\
-lection","text"])}),async changes(options2){const params={collection:name,...options(options2)};if(params["after"]==="no\
-w"&&waiting(params)){params["after"]=(await calls2.read("storage.changes",{...params,waitMs:0})).cursor}return calls2.read(
-"storage.changes",params,waiting(params))},async getMany(ids){const found=await read("getMany",{ids:checkIds(ids)});return new Map(
-found.map(({id,data})=>[id,data]))}});async function*pages(params){params["limit"]??=PAGE_ITEMS;do{const page=await read(
-"query",params);yield*page.items;params["cursor"]=page.cursor}while(params["cursor"])}return Object.freeze({...methods,async putMany(items,...rest){
-nothingMore(rest,"putMany, whose items each have their own ttlMs,");await write("putMany",{items:list(items,"the items",
-checkItem)})},iterate:(...args)=>iterator("iterate",args,()=>pages(options(args[0]))),watch:(...args)=>iterator("watch",
-args,()=>watch(calls2,name,args[0]))})}function kv({read,write},base){const full=key2=>base+key(key2);const methods=exact({get:async key2=>read("kv.get",{key:full(
+await pace(began,stop)}}finally{letGo()}}return pages()}var checkId=id=>text(id,"an id");var checkIds=ids=>list(ids,"the ids",checkId);function checkItem(given){const item=Object(
+given);const id=checkId(item.id);return typeof item.toJSON==="function"?{id,toJSON:()=>item.toJSON?.()}:{...item}}function iterator(name,args,make){
+try{refuseExtra(name,1,args);return make()}catch(error){return(async function*(){yield await Promise.reject(error)})()}}
+function collection(calls2,name){const read=(method,params)=>calls2.read(`storage.${method}`,{collection:name,...params});
+const write=(method,params)=>calls2.write(`storage.${method}`,{collection:name,...params});const methods=exact({get:async id=>read(
+"get",{id:checkId(id)}),exists:async id=>read("exists",{id:checkId(id)}),getVersioned:async id=>read("getVersioned",{id:checkId(
+id)}),describe:async id=>read("describe",{id:checkId(id)}),expire:async(id,ttlMs)=>write("expire",{id:checkId(id),...options(
+{ttlMs})}),put:async(id,data,options2)=>void await write("put",{id:checkId(id),data,...options(options2)}),delete:async id=>write(
+"delete",{id:checkId(id)}),compareAndSet:async(id,revision2,data,options2)=>write("compareAndSet",{id:checkId(id),expectedRevision:revision(
+revision2),data,...options(options2)}),compareAndDelete:async(id,revision2)=>write("compareAndDelete",{id:checkId(id),expectedRevision:revision(
+revision2)}),updateIf:async(id,args)=>write("updateIf",{id:checkId(id),...options(args)}),upsert:async(id,args)=>write("\
+upsert",{id:checkId(id),...options(args)}),updateWhere:async args=>write("updateWhere",options(args)),deleteWhere:async where=>write(
+"deleteWhere",options({where})),aggregate:async options2=>read("aggregate",options(options2)),deleteMany:async ids=>write(
+"deleteMany",{ids:checkIds(ids)}),query:async options2=>read("query",options(options2)),explain:async options2=>read("ex\
+plain",options(options2)),count:async where=>read("count",options({where})),search:async(text2,options2)=>read("search",
+{text:text(text2,"the text of a search"),...options(options2,["collection","text"])}),async changes(options2){const params={
+collection:name,...options(options2)};if(params["after"]==="now"&&waiting(params)){params["after"]=(await calls2.read("s\
+torage.changes",{...params,waitMs:0})).cursor}return calls2.read("storage.changes",params,waiting(params))},async getMany(ids){
+const found=await read("getMany",{ids:checkIds(ids)});return new Map(found.map(({id,data})=>[id,data]))}});async function*pages(params){
+params["limit"]??=PAGE_ITEMS;do{const page=await read("query",params);yield*page.items;params["cursor"]=page.cursor}while(params["\
+cursor"])}return Object.freeze({...methods,async putMany(items,...rest){nothingMore(rest,"putMany, whose items each have\
+ their own ttlMs,");await write("putMany",{items:list(items,"the items",checkItem)})},iterate:(...args)=>iterator("itera\
+te",args,()=>pages(options(args[0]))),watch:(...args)=>iterator("watch",args,()=>watch(calls2,name,args[0]))})}function kv({read,write},base){const full=key2=>base+key(key2);const methods=exact({get:async key2=>read("kv.get",{key:full(
 key2)}),getVersioned:async key2=>read("kv.getVersioned",{key:full(key2)}),describe:async key2=>read("kv.describe",{key:full(
 key2)}),expire:async(key2,ttlMs)=>write("kv.expire",{key:full(key2),...options({ttlMs})}),set:async(key2,value,options2)=>void await write(
 "kv.set",{key:full(key2),value,...options(options2)}),delete:async key2=>write("kv.delete",{key:full(key2)}),compareAndSet:async(key2,revision2,value,options2)=>write(
@@ -120,42 +119,42 @@ key2)}),expire:async(key2,ttlMs)=>write("kv.expire",{key:full(key2),...options({
 "kv.compareAndDelete",{key:full(key2),expectedRevision:revision(revision2)}),async list(prefix2,options2){const params=options(
 options2);params["prefix"]=base+prefix(prefix2);if(typeof params["after"]==="string")params["after"]=base+params["after"];
 const entries=await read("kv.list",params);return entries.map(({key:key2,value})=>({key:key2.slice(base.length),value}))}});
-return Object.freeze(methods)}var BATCH=1e3;var WORK_MS=50;var LAST_ATTEMPT=/^\d+\.x/;var needsCare=({attempt,receipt})=>attempt>1||LAST_ATTEMPT.test(
-receipt);var Window=class{ahead=0;#concurrency;#meanMs=0;constructor(concurrency){this.#concurrency=concurrency}received(messages,asked){
-if(messages.length<asked)this.ahead=Math.min(this.ahead,messages.length);if(messages.some(needsCare))this.ahead=0}handled(ms,wentWell){
-this.#meanMs+=(ms-this.#meanMs)/(this.ahead>0?16:1);const fitting=Math.floor(WORK_MS*this.#concurrency/this.#meanMs);this.
-ahead=wentWell&&this.#meanMs<WORK_MS?Math.min(this.ahead+1,fitting,BATCH):0}};var GATHER_MS=10;var ERROR_LENGTH=2048;function errorText(thrown){try{return wellFormed(String(thrown).slice(0,ERROR_LENGTH))}catch{
-return"the handler threw a value that cannot be shown"}}var Leases=class{#worker;#since=new Map;#done=[];#inFlight=new Set;#isAcknowledging=false;#cancelGathering;#cancelExtending;constructor(worker){
+return Object.freeze(methods)}var GATHER_MS=10;function errorText(thrown){try{return wellFormed(String(thrown).slice(0,ERROR_BYTES))}catch{return"the \
+handler threw a value that cannot be shown"}}var Leases=class{#worker;#since=new Map;#done=[];#inFlight=new Set;#isAcknowledging=false;#cancelGathering;#cancelExtending;constructor(worker){
 this.#worker=worker}get size(){return this.#since.size}add(receipt){this.#since.set(receipt,now());this.#cancelExtending??=
 after(this.#worker.leaseMs/4,()=>this.#extend())}ack(receipt){this.#done.push(receipt);this.#cancelGathering??=after(GATHER_MS,
 ()=>this.flush())}retry(receipt,thrown){this.#track(this.#settle("retry",{receipt,error:errorText(thrown)},[receipt]))}release(messages){
-for(let first=0;first<messages.length;first+=BATCH){const receipts=messages.slice(first,first+BATCH).map(({receipt})=>receipt);
-this.#track(this.#settle("release",{receipts},receipts))}}flush(){this.#cancelGathering?.();this.#cancelGathering=void 0;
-if(!this.#isAcknowledging)this.#track(this.#acknowledge())}async settled(){this.flush();await Promise.all(this.#inFlight)}async#acknowledge(){
-this.#isAcknowledging=true;while(this.#done.length>0){const receipts=this.#done.splice(0,BATCH);await this.#settle("ackM\
-any",{receipts},receipts)}this.#isAcknowledging=false}async#settle(method,params,receipts){const{stop,fail,wake}=this.#worker;
+for(let first=0;first<messages.length;first+=RECEIVE_MESSAGES){const receipts=messages.slice(first,first+RECEIVE_MESSAGES).
+map(({receipt})=>receipt);this.#track(this.#settle("release",{receipts},receipts))}}flush(){this.#cancelGathering?.();this.#cancelGathering=
+void 0;if(!this.#isAcknowledging)this.#track(this.#acknowledge())}async settled(){this.flush();await Promise.all(this.#inFlight)}async#acknowledge(){
+this.#isAcknowledging=true;while(this.#done.length>0){const receipts=this.#done.splice(0,RECEIVE_MESSAGES);await this.#settle(
+"ackMany",{receipts},receipts)}this.#isAcknowledging=false}async#settle(method,params,receipts){const{stop,fail,wake}=this.#worker;
 await outlasting(()=>this.#call(method,params),stop).catch(fail);for(const receipt of receipts)this.#since.delete(receipt);
 if(this.size===0){this.#cancelExtending?.();this.#cancelExtending=void 0}wake()}#extend(){const{leaseMs,lose}=this.#worker;
 this.#cancelExtending=after(leaseMs/4,()=>this.#extend());for(const[receipt,since]of this.#since){if(now()-since<leaseMs/
 5)continue;this.#since.set(receipt,Infinity);const extended=this.#call("extend",{receipt,leaseMs}).catch(()=>true);this.#track(
 extended.then(isHeld=>isHeld?this.#since.has(receipt)&&this.#since.set(receipt,now()):lose(receipt)))}}#call(method,params){
 const{calls:calls2,queue:queue2}=this.#worker;return calls2.write(`queue.${method}`,{queue:queue2,...params},{isUnordered:true})}#track(work){
-const tracked=work.then(()=>this.#inFlight.delete(tracked));this.#inFlight.add(tracked)}};var MOST_HELD=4*BATCH;var STALL_MS=250;function positive(value,name){if(!Number.isSafeInteger(value)||value<1)throw invalid(
-`"${name}" must be a whole number above 0`);return value}async function consume(calls2,queue2,handler,options2){if(typeof handler!==
-"function")throw invalid("the handler must be a function");const given=known(options2,{concurrency:"number",leaseMs:"num\
-ber",signal:"object"});checkSignal(given.signal);const concurrency=Math.min(positive(given.concurrency??1,"concurrency"),
-BATCH);const leaseMs=positive(given.leaseMs??3e4,"leaseMs");const[stop,closing,window]=[new Stop,calls2.lifetime?.closing,
-new Window(concurrency)];if(closing?.isStopped)return;const waiting2=[];const failures=[];let running=0;let onChange;let cancelWatching;
-const wake=()=>onChange?.();async function until(isReady){while(!isReady())await new Promise(resolve=>onChange=resolve)}
-function fail(error){if(!closing?.isStopped)failures.push(error);stop.stop()}function lose(receipt){const at=waiting2.findIndex(
-message2=>message2.receipt===receipt);if(at>=0)leases.release(waiting2.splice(at,1))}const leases=new Leases({calls:calls2,
-queue:queue2,leaseMs,stop,fail,wake,lose});async function work(){running++;while(waiting2.length>0){if(closing?.isStopped)
-break;const message2=waiting2.shift();const[{receipt},began]=[message2,now()];let wentWell=!needsCare(message2);try{await handler(
-message2);leases.ack(receipt)}catch(error){wentWell=false;leases.retry(receipt,error)}window.handled(now()-began,wentWell);
-wake()}if(--running===0)leases.flush();wake()}function watchForStall(){const last=waiting2.at(-1);if(!last||cancelWatching)
-return;cancelWatching=after(STALL_MS,()=>{cancelWatching=void 0;if(!waiting2.includes(last))return watchForStall();window.
-ahead=0;leases.release(waiting2.splice(0))})}function room(){if(waiting2.length>window.ahead/2)return 0;return Math.min(
-concurrency+window.ahead-running-waiting2.length,BATCH,MOST_HELD-leases.size)}async function lease(){for(let waitMs=0;;){
+const tracked=work.then(()=>this.#inFlight.delete(tracked));this.#inFlight.add(tracked)}};var WORK_MS=50;var LAST_ATTEMPT=/^\d+\.x/;var needsCare=({attempt,receipt})=>attempt>1||LAST_ATTEMPT.test(receipt);var Window=class{ahead=0;#concurrency;#meanMs=0;constructor(concurrency){
+this.#concurrency=concurrency}received(messages,asked){if(messages.length<asked)this.ahead=Math.min(this.ahead,messages.
+length);if(messages.some(needsCare))this.ahead=0}handled(ms,wentWell){this.#meanMs+=(ms-this.#meanMs)/(this.ahead>0?16:1);
+const fitting=Math.floor(WORK_MS*this.#concurrency/this.#meanMs);this.ahead=wentWell&&this.#meanMs<WORK_MS?Math.min(this.
+ahead+1,fitting,RECEIVE_MESSAGES):0}};var MOST_HELD=4*RECEIVE_MESSAGES;var STALL_MS=250;function positive(value,name){if(!Number.isSafeInteger(value)||value<1)
+throw invalid(`"${name}" must be a whole number above 0`);return value}async function consume(calls2,queue2,handler,options2){
+if(typeof handler!=="function")throw invalid("the handler must be a function");const given=known(options2,{concurrency:"\
+number",leaseMs:"number",signal:"object"});checkSignal(given.signal);const concurrency=Math.min(positive(given.concurrency??
+1,"concurrency"),RECEIVE_MESSAGES);const leaseMs=positive(given.leaseMs??3e4,"leaseMs");const[stop,closing,window]=[new Stop,
+calls2.lifetime?.closing,new Window(concurrency)];if(closing?.isStopped)return;const waiting2=[];const failures=[];let running=0;
+let onChange;let cancelWatching;const wake=()=>onChange?.();async function until(isReady){while(!isReady())await new Promise(
+resolve=>onChange=resolve)}function fail(error){if(!closing?.isStopped)failures.push(error);stop.stop()}function lose(receipt){
+const at=waiting2.findIndex(message2=>message2.receipt===receipt);if(at>=0)leases.release(waiting2.splice(at,1))}const leases=new Leases(
+{calls:calls2,queue:queue2,leaseMs,stop,fail,wake,lose});async function work(){running++;while(waiting2.length>0){if(closing?.
+isStopped)break;const message2=waiting2.shift();const[{receipt},began]=[message2,now()];let wentWell=!needsCare(message2);
+try{await handler(message2);leases.ack(receipt)}catch(error){wentWell=false;leases.retry(receipt,error)}window.handled(now()-
+began,wentWell);wake()}if(--running===0)leases.flush();wake()}function watchForStall(){const last=waiting2.at(-1);if(!last||
+cancelWatching)return;cancelWatching=after(STALL_MS,()=>{cancelWatching=void 0;if(!waiting2.includes(last))return watchForStall();
+window.ahead=0;leases.release(waiting2.splice(0))})}function room(){if(waiting2.length>window.ahead/2)return 0;return Math.
+min(concurrency+window.ahead-running-waiting2.length,RECEIVE_MESSAGES,MOST_HELD-leases.size)}async function lease(){for(let waitMs=0;;){
 await until(()=>stop.isStopped||room()>0);const[limit,began]=[room(),now()];const[params,manner]=[{queue:queue2,limit,leaseMs,
 waitMs},waitMs>0?{waitMs,stop}:{waitMs}];const messages=await outlasting(async()=>stop.isStopped?void 0:calls2.write("qu\
 eue.receive",params,manner),stop);if(!messages)return;window.received(messages,limit);for(const{receipt}of messages)leases.
