@@ -107,7 +107,7 @@ pub(crate) async fn assert_feed_goes_on(store: &Store) {
     let (desk, tickets) = opened(store).await;
     let page = tickets.changes(Since::cursor(token(&desk, "feed").await)).await.unwrap();
     let changes: Vec<_> = page.changes.iter().map(|it| (&*it.id, it.data.is_some())).collect();
-    assert_eq!(changes, [("gone", false), ("t3", true), ("t5", true)]);
+    assert_eq!(changes, [("t3", true), ("t5", true), ("gone", false)]);
 }
 
 /// Checks through the public calls that a store holds what [`fill`] stores, and that writes keep it up.
@@ -124,7 +124,7 @@ pub(crate) async fn assert_whole(store: &Store) {
 
     assert_eq!(ids(Query::new().asc("from.rank")).await, ["t5", "t3", "t2", "t1"]);
     for term in ["lower(from.email)", "lower(notes[].by)"] {
-        assert_eq!(ids(Query::new().filter(field(term).eq("émile@example.com"))).await, ["t2"]);
+        assert_eq!(ids(Query::new().filter(field(term).eq("Émile@EXAMPLE.com"))).await, ["t2"]);
     }
     let next = tickets.query(tagged().cursor(token(&desk, "tagged").await)).await.unwrap();
     assert_eq!(next.items.iter().map(|item| &item.id).collect::<Vec<_>>(), ["t3", "t2", "t1"]);

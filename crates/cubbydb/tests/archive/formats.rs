@@ -51,13 +51,15 @@ async fn write_fixtures() {
     let store = Store::open_with(&database.url(), options.clone().clock(sample::clock())).await;
     let store = store.unwrap();
     desk::fill(&store).await;
+    let filled = sample::backed_up(&store).await;
+    desk::leave_traces(&store).await;
     archive::backup(&store, file("cubby"), &Transfer::new()).await.unwrap();
     store.close().await.unwrap();
     fs::copy(database.url(), file("db")).unwrap();
 
     let database = Backend::Postgres.create().await;
     let store = Store::open_with(&database.url(), options.receiving(true)).await.unwrap();
-    sample::restore(&file("cubby"), &store, &Transfer::new()).await.unwrap();
+    sample::restore(&filled, &store, &Transfer::new()).await.unwrap();
     desk::leave_traces(&store).await;
     let schema = schema(&database).await;
     let arguments = ["--column-inserts", "--no-owner", "--schema", &schema, &database.url()];
@@ -65,7 +67,7 @@ async fn write_fixtures() {
     assert!(dump.status.success(), "{dump:?}");
     let dump = String::from_utf8(dump.stdout).unwrap().replace(&schema, "fixture");
     // Its comments have the server's version, and what follows a backslash is for `psql`.
-    let is_sql = |line: &&str| !line.starts_with("--") && !line.starts_with('\\');
+    let is_sql = |line: &&str| !line.starts_with("--") && !line.starts_with(['\\', '\n']);
     fs::write(file("sql"), dump.split_inclusive('\n').filter(is_sql).collect::<String>()).unwrap();
 }
 
