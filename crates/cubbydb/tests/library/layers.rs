@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// From the bottom up, as `docs/design.md` draws them.
-const LAYERS: &str = "error limits backoff blocking timer clock json key locator manifest text feed message query quota setup \
+const LAYERS: &str = "error limits blocking timer backoff clock json key locator manifest text feed message query quota setup \
                       write backend sql provider encryption retention commits shares database catalog \
                       table plugin bridge upkeep store archive operator";
 
