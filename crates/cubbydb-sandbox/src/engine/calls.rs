@@ -74,6 +74,10 @@ impl Calls {
         self.waits.borrow_mut().remove(&id.to_bits());
     }
 
+    pub(super) fn end_waits(&self) {
+        self.waits.borrow_mut().clear();
+    }
+
     pub(super) fn any_in_flight(&self) -> bool {
         self.in_flight.get() > 0
     }

@@ -40,6 +40,8 @@ impl<'a, 'js> EventLoop<'a, 'js> {
     fn invocation<T>(&self, run: impl FnOnce() -> Result<T>) -> Result<T> {
         self.realm.meter.begin();
         let result = run();
+        // Before the host hears that a plugin was stopped, or one of its waits could still lease a message.
+        self.realm.calls.end_waits();
         self.realm.meter.check()?;
         self.call::<()>("finish", ())?;
         self.realm.log.finish();

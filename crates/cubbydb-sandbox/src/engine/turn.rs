@@ -41,6 +41,7 @@ impl Waiting for Turn {
         let (unwanted, resumed) = (pin!(wanted.changed()), pin!(resumed));
         if let Ok(Either::Right((turn, _))) =
             timeout_at(self.deadline, select(unwanted, resumed)).await
+            && Instant::now() < self.deadline
         {
             *held = Some(turn);
         }

@@ -37,6 +37,19 @@ async fn a_wait_ends_at_the_deadline_and_takes_no_later_message() {
 }
 
 #[tokio::test]
+async fn a_stopped_plugins_wait_takes_no_later_message() {
+    // A large heap takes a while to free, and the wait must end before that.
+    let body = "globalThis.heap = Array.from({ length: 200000 }, () => ({}));
+        ctx.queues.jobs.receive({ waitMs: 30000 });
+        for (;;) await ctx.kv.get('a');";
+    let (_, jobs, sandbox) = started(body, Options::new().calls(5)).await;
+    assert_eq!(sandbox.hook::<Value>("run", ()).await.unwrap_err().kind(), ErrorKind::Calls);
+    jobs.send(Message::new(json!(1))).await.unwrap();
+    assert_eq!(sandbox.hook::<u32>("count", ()).await.unwrap(), 1);
+    assert_eq!(jobs.receive(Receive::new()).await.unwrap().len(), 1);
+}
+
+#[tokio::test]
 async fn waits_that_are_left_behind_end_with_their_invocation() {
     let body = "ctx.queues.jobs.receive({ waitMs: 30000 });
         ctx.queues.jobs.consume(() => {});
