@@ -18,9 +18,10 @@ await {
   query() {
     const connection = LIBRARIES[library](file, 0);
     try {
-      say(JSON.stringify(connection.prepare(argument).all().map((row) => Object.values(row)[0])));
+      // This may be more than the pipe takes at once, which `say` would cut short.
+      console.log(JSON.stringify(connection.prepare(argument).all().map((row) => Object.values(row)[0])));
     } catch (error) {
-      say(JSON.stringify(error.message));
+      console.log(JSON.stringify(error.message));
     }
     connection.close();
   },
