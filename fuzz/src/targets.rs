@@ -37,12 +37,22 @@ pub(crate) fn accepted<T>(result: Result<T>) -> Option<T> {
     result.map_err(|error| assert!(is_refusal(error.kind()), "{error}")).ok()
 }
 
+/// In a new store. Only a load refuses a long name, since a store that has it already may keep it.
+async fn loaded(manifest: Manifest) -> Option<(Store, Plugin)> {
+    let store = Store::open("memory:").await.unwrap();
+    let too_long = format!("{} characters in", cubbydb::limits::NAME_CHARS);
+    let plugin = store.load(manifest).await;
+    Some((
+        store,
+        plugin.map_err(|error| assert!(error.message().contains(&too_long), "{error}")).ok()?,
+    ))
+}
+
 /// A manifest that is accepted loads, and loading it again builds nothing.
 fn manifest(input: &[u8]) {
     let Some(manifest) = accepted(Manifest::parse(&String::from_utf8_lossy(input))) else { return };
     block_on(async {
-        let store = Store::open("memory:").await.unwrap();
-        store.load(manifest.clone()).await.unwrap();
+        let Some((store, _)) = loaded(manifest.clone()).await else { return };
         assert_eq!(store.load(manifest).await.unwrap().report().built, []);
     });
 }
@@ -54,7 +64,7 @@ fn term(input: &[u8]) {
     let term = String::from_utf8_lossy(input);
     match declare(&term) {
         Ok(manifest) => block_on(async {
-            let plugin = Store::open("memory:").await.unwrap().load(manifest).await.unwrap();
+            let Some((_, plugin)) = loaded(manifest).await else { return };
             let docs = plugin.collection("docs").unwrap();
             docs.put("a", &serde_json::json!({ "a": [{ "b": 1 }] })).await.unwrap();
             assert_eq!(docs.count(field(&*term).eq("absent")).await.unwrap(), 0);
