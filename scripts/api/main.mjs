@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { facts } from "./facts.mjs";
 
-const CRATES = ["cubbydb", "cubbydb-host", "cubbydb-sandbox", "cubbydb-server"];
+const CRATES = ["cubbydb", "cubbydb-console", "cubbydb-host", "cubbydb-sandbox", "cubbydb-server"];
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 const env = { ...process.env, RUSTDOC: here("rustdoc") };
