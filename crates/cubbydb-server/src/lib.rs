@@ -2,6 +2,7 @@
 
 mod access;
 mod budget;
+mod listener;
 mod long_poll;
 mod metrics;
 mod options;

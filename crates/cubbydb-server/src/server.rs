@@ -11,7 +11,7 @@ use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio_io_timeout::TimeoutStream;
@@ -19,6 +19,7 @@ use tracing::instrument::WithSubscriber;
 
 use crate::access::Access;
 use crate::budget::FREE_BYTES;
+use crate::listener::{accept, listen};
 use crate::metrics::Metrics;
 use crate::options::Options;
 use crate::places::Place;
@@ -40,7 +41,7 @@ impl Server {
         let refuse = |cause: io::Error| {
             Error::new(ErrorKind::InvalidConfig, format!("cannot listen on {address:?}: {cause}"))
         };
-        let listener = TcpListener::bind(address).await.map_err(refuse)?;
+        let listener = listen(address).await.map_err(refuse)?;
         let address = listener.local_addr().map_err(refuse)?;
         options.max_connections = within_open_files(options.max_connections);
         let access = Access::new(store, options.clone()).await?;
@@ -111,20 +112,6 @@ fn within_open_files(connections: usize) -> usize {
     let fitting = files.saturating_sub(OTHER_FILES).max(files / 4).clamp(1, connections);
     tracing::warn!("only {files} files may be open, so {fitting} connections are served at once");
     fitting
-}
-
-async fn accept(listener: &TcpListener) -> TcpStream {
-    loop {
-        let accepted = listener.accept().await;
-        match accepted.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
-            Ok(stream) => return stream,
-            Err(cause) => {
-                // Such as too many open files, which passes as connections close.
-                tracing::warn!(%cause, "cannot accept a connection");
-                tokio::time::sleep(Duration::from_millis(50)).await;
-            }
-        }
-    }
 }
 
 impl fmt::Debug for Server {

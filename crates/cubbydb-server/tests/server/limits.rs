@@ -1,6 +1,8 @@
 use std::time::Duration;
 
+use cubbydb::Store;
 use cubbydb_server::{Options, Server};
+use tokio::net::TcpStream;
 
 use crate::client::{call, get, post};
 use crate::{KEY, Running};
@@ -65,6 +67,28 @@ async fn a_connection_past_the_limit_waits_for_a_place() {
     assert!(tokio::time::timeout(Duration::from_millis(100), second.reply()).await.is_err());
     drop(first);
     second.reply().await.unwrap().is("200", "ok");
+}
+
+#[tokio::test]
+async fn a_burst_of_connections_finds_room_before_any_is_accepted() {
+    let store = Store::open("memory:").await.unwrap();
+    let server = Server::bind(&store, "localhost:0", Options::new()).await.unwrap();
+    for _ in 0..1000 {
+        // Nothing is accepted, so one that finds no room never connects.
+        let connecting = TcpStream::connect(server.address());
+        tokio::time::timeout(Duration::from_secs(30), connecting).await.unwrap().unwrap();
+    }
+}
+
+#[tokio::test]
+async fn a_stopped_servers_port_can_be_taken_again_at_once() {
+    let server = Running::start(Options::new()).await;
+    let mut idle = server.send(&get("/healthz")).await;
+    idle.reply().await.unwrap().is("200", "ok");
+    server.stop.send(()).unwrap();
+    server.stopped.await.unwrap();
+    let again = Server::bind(&server.store, &server.address.to_string(), Options::new()).await;
+    assert_eq!(again.unwrap().address(), server.address);
 }
 
 #[tokio::test]
