@@ -46,12 +46,11 @@ for (const [backend, create] of Object.entries(BACKENDS)) {
   const ordered = await timed(() => drain(live, { ...ONE_FORM, orderBy: { n: "asc" } }));
   console.log(`\nReading every page with no order takes ${drains.map(time).join(" and ")}; with an order, the first takes ${time(ordered)}.`);
 
-  const counts = () => timed(async () => {
-    for (let n = 0; n < 50; n++) await live.count({ status: "s1" });
+  const counting = (options) => ({
+    prepare: () => live.put("gone", { status: "s1" }, options).then(() => setTimeout(2)),
+    run: () => live.count({ status: "s1" }),
   });
-  const before = await counts();
-  await live.put("gone", { status: "s1" }, { ttlMs: 1 });
-  await setTimeout(5);
-  console.log(`One expired row makes a \`count\` take ${((await counts()) / before).toFixed(2)} times as long.`);
+  const { ratio } = await compare(counting({ ttlMs: 1 }), counting({}));
+  console.log(`One expired row makes a \`count\` take ${ratio.toFixed(2)} times as long.`);
   for (const { store } of sides) await store.close();
 }
